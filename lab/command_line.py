@@ -1,0 +1,158 @@
+"""`python lab/agent.py`: runs your agent, on a live endpoint or on a transcript."""
+
+import json
+import sys
+from argparse import Namespace
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import openai
+
+import transcripts
+from arguments import agent_settings, parse_arguments
+from fake_client import fake_client
+from fake_server import Complaint
+from given import MODEL, SYSTEM, append_json_line, assistant_message
+from live import Endpoint
+from printing import say, show_run
+from questions import read_questions
+from tools import TOOL_SPECS
+
+# Until step 5 is written, these pass through its stubs.
+STEP_5_ERRORS = (openai.APIError, json.JSONDecodeError)
+
+
+class Stop(Exception):
+    """Ends the command with one line and no traceback."""
+
+
+def main(agent_module: ModuleType, field: ModuleType | None = None, argv: list[str] | None = None) -> int:
+    """`field` is a module, such as physics, whose tools, specs and prompt replace Northwind's."""
+    try:
+        command = Command(agent_module, field, parse_arguments(argv))
+        return command.one_shot() if command.arguments.one_shot else command.run_all()
+    except (Stop, NotImplementedError, Complaint, OSError) as error:
+        say(str(error), sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        say("Interrupted. The runs that finished are saved.", sys.stderr)
+        return 130
+
+
+class Command:
+    def __init__(self, agent_module: ModuleType, field: ModuleType | None, arguments: Namespace) -> None:
+        self.agent_module, self.field, self.arguments = agent_module, field, arguments
+        self.field_name = field.FIELD if field else "northwind"
+        self.system, self.specs = (field.SYSTEM, field.TOOL_SPECS) if field else (SYSTEM, TOOL_SPECS)
+        self.endpoint: Endpoint | None = None
+        try:
+            self.settings = agent_settings(arguments)
+            if arguments.questions or arguments.question is not None:
+                file = arguments.questions
+                self.questions = read_questions(file) if file else [arguments.question]
+                self.endpoint = Endpoint(arguments.timeout)
+                self.client = self.endpoint.client
+            else:
+                self.use_transcript(arguments.scripted or (field.FIRST_TRANSCRIPT if field else "loop"))
+        except ValueError as error:
+            raise Stop(error) from None
+        for path in (arguments.out, arguments.trace, arguments.audit, arguments.record):
+            if path and (path.is_dir() or not path.parent.is_dir()):  # find out before a run is paid for
+                raise Stop(f"Cannot write {path}: it must be a file in a folder that exists.")
+        self.model = self.settings.get("model", MODEL)
+
+    def use_transcript(self, name: str) -> None:
+        transcript = transcripts.load(name)
+        if transcript["agent"] != self.field_name:
+            raise Stop(f"{name} is for the {transcript['agent']} agent. Use: agentlab replay {name}")
+        self.questions = [transcript["question"]]
+        self.settings = {**transcript.get("settings", {}), **self.settings}
+        self.client = fake_client(transcript["turns"])
+
+    def build_agent(self) -> Any:
+        settings = {**self.settings, "trace_path": self.arguments.trace, "audit_path": self.arguments.audit}
+        try:
+            if self.field:
+                registry = self.agent_module.build_registry(self.specs, self.field)
+                settings.update(system=self.system, specs=self.specs, registry=registry)
+            agent = self.agent_module.Agent(self.client, **settings)
+        except ValueError as error:
+            raise Stop(error) from None
+        if self.arguments.option:
+            agent.options["extra_body"] = dict(self.arguments.option)
+        return agent
+
+    def run_all(self) -> int:
+        agent = self.build_agent()
+        status = 0
+        for question in self.questions:
+            try:
+                result = agent.run(question)
+            except Exception as error:
+                self.stop_if_the_endpoint_failed()
+                if isinstance(error, STEP_5_ERRORS):
+                    raise Stop(f"The run died of {type(error).__name__}: {error}\nSee step 5.") from None
+                raise
+            finally:
+                self.save_recording(question)
+            append_json_line(self.arguments.out, result.to_dict())
+            show_run(result, self.arguments.show_reasoning)
+            if result.stopped_by == "provider_error":
+                status = 1
+                self.stop_if_the_endpoint_failed(unless_status=400)  # a 400 concerns this question alone
+        return status
+
+    def one_shot(self) -> int:
+        messages: list[Any] = [
+            {"role": "system", "content": self.system},
+            {"role": "user", "content": self.questions[0]},
+        ]
+        options = {
+            name: self.settings[name] for name in ("temperature", "max_tokens") if name in self.settings
+        }
+        try:
+            choice = self.client.chat.completions.create(
+                model=self.model,
+                messages=messages,
+                tools=self.specs,
+                extra_body={**options, **dict(self.arguments.option)},
+            ).choices[0]
+        except (openai.APIError, AttributeError, LookupError, TypeError, ValueError) as error:
+            self.stop_if_the_endpoint_failed()
+            raise Stop(f"The first reply holds no completion: {error}") from None
+
+        shot = {
+            "question": self.questions[0],
+            "finish_reason": choice.finish_reason,
+            "content": choice.message.content,
+            "raw_calls": assistant_message(choice.message).get("tool_calls", []),
+        }
+        if self.arguments.show_reasoning:
+            shot["reasoning"] = transcripts.reasoning_of(assistant_message(choice.message))
+        for name, value in shot.items():
+            say(f"{name}: {json.dumps(value, indent=2, ensure_ascii=False)}")
+        shot["parsed_calls"] = self.agent_module.parse_tool_calls(choice.message)
+        say(f"parsed_calls: {json.dumps(shot['parsed_calls'], indent=2, ensure_ascii=False, default=repr)}")
+        Path("oneshot.json").write_text(json.dumps(shot, indent=2, default=repr) + "\n", encoding="utf-8")
+        return 0
+
+    def stop_if_the_endpoint_failed(self, unless_status: int | None = None) -> None:
+        if self.endpoint and (trouble := self.endpoint.trouble(self.model)):
+            if unless_status is None or self.endpoint.turns()[-1].get("status") != unless_status:
+                raise Stop(trouble) from None
+            say(trouble, sys.stderr)
+
+    def save_recording(self, question: str) -> None:
+        if self.arguments.record and self.endpoint and self.endpoint.turns():
+            transcript = {
+                "format_version": transcripts.FORMAT_VERSION,
+                "origin": "recorded",
+                "description": "A live run.",
+                "agent": self.field_name,
+                "model": self.model,
+                "question": question,
+                "settings": {name: value for name, value in self.settings.items() if name != "model"},
+                "turns": self.endpoint.turns(),
+            }
+            self.arguments.record.write_text(json.dumps(transcript, indent=2) + "\n", encoding="utf-8")

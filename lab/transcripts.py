@@ -1,0 +1,51 @@
+"""Transcripts: what a server replied, turn by turn. fixtures/schema/transcript.json defines them."""
+
+import functools
+import json
+from pathlib import Path
+from typing import Any
+
+import jsonschema
+
+FIXTURES = Path(__file__).resolve().parent.parent / "fixtures"
+FORMAT_VERSION = 1
+
+Transcript = dict[str, Any]
+Turn = dict[str, Any]
+
+
+class TranscriptError(OSError):
+    """A transcript is missing or cannot be read."""
+
+
+def names() -> list[str]:
+    return sorted(path.stem for path in FIXTURES.glob("*.json"))
+
+
+@functools.cache
+def load(name: str) -> Transcript:
+    """Read a transcript, given its name in fixtures/ or the path of a file."""
+    path = FIXTURES / f"{name}.json" if name in names() else Path(name)
+    if not path.is_file():
+        raise TranscriptError(f"There is no transcript {name!r}. There are: {', '.join(names())}.")
+    schema = json.loads((FIXTURES / "schema" / "transcript.json").read_bytes())
+    try:
+        transcript: Transcript = json.loads(path.read_bytes())
+        jsonschema.Draft202012Validator(schema).validate(transcript)
+    except ValueError as error:
+        raise TranscriptError(f"{path} is not JSON: {error}") from None
+    except jsonschema.ValidationError as error:
+        raise TranscriptError(f"{path} is not a transcript: {error.json_path}: {error.message}") from None
+    return transcript
+
+
+def message_of(turn: Turn) -> dict[str, Any] | None:
+    """The assistant's message in a chat completions turn, if it has one."""
+    body = turn.get("body")
+    choices = body.get("choices") if isinstance(body, dict) else None
+    return choices[0].get("message") if choices else None
+
+
+def reasoning_of(message: dict[str, Any]) -> str:
+    """Providers put a model's reasoning under one of two names."""
+    return str(message.get("reasoning_content") or message.get("reasoning") or "")
