@@ -1,0 +1,58 @@
+"""Turns what a check raised into a failure that a learner can act on."""
+
+import contextlib
+from functools import lru_cache
+
+from grader.checking.attempt import Attempt
+from grader.checking.expect import Mismatch
+from grader.checking.learner import DidNotFinish
+from grader.checking.outcomes import Failure
+from grader.course.definitions import Definition, Rule, definitions_in
+from grader.errors import GraderError
+from grader.worker import limits
+
+
+def explain(error: BaseException, rule: Rule, attempt: Attempt) -> Failure:
+    """Raises GraderError where the fault is not the learner's."""
+    if isinstance(error, GraderError):
+        raise error
+    if not attempt.seen or isinstance(error, OSError | ImportError) or not isinstance(error, Exception):
+        raise GraderError(f"A check of rule {rule.number} is broken: {type(error).__name__}: {error}")
+
+    output = attempt.seen[-1].output
+    if isinstance(error, DidNotFinish):
+        where, code = _line_at(error, attempt) or (_definition_of(rule, attempt), "")
+        unfinished = error.trouble.type == "NotImplementedError"
+        return Failure(error.message, where=where, code=code, output=output, unfinished=unfinished)
+    where = _definition_of(rule, attempt)
+    if isinstance(error, Mismatch):
+        return Failure(error.message[:2000], error.expected, error.actual, where, output=output)
+    if isinstance(error, AssertionError):
+        return Failure(str(error)[:2000] or rule.text, where=where, output=output)
+    # The check tripped on the observation. That must cost the mark, or a submission could void its grade.
+    message = f"What your code gave back does not have the shape that the rule describes ({error!r:.200})."
+    return Failure(message, where=where, output=output)
+
+
+def _line_at(error: DidNotFinish, attempt: Attempt) -> tuple[str, str] | None:
+    if not error.trouble.where or error.trouble.where[0] not in attempt.files:
+        return None
+    file, number, function = error.trouble.where
+    line = b"".join(attempt.files[file].splitlines()[number - 1 : number])
+    place = f"{file}:{number}" if function == "<module>" else f"{file}:{number} in {function}"
+    return place, line.decode("utf-8-sig", "replace").strip()[:200]
+
+
+def _definition_of(rule: Rule, attempt: Attempt) -> str:
+    assert attempt.step
+    file = attempt.step.file
+    definition = _definitions(attempt.files.get(file, b"")).get(rule.name)
+    return f"{file}:{definition.first_line} in {rule.name.rpartition('.')[2]}" if definition else file
+
+
+@lru_cache(maxsize=4)
+def _definitions(source: bytes) -> dict[str, Definition]:
+    with contextlib.suppress(SyntaxError):
+        if len(source) <= limits.SOURCE_BYTES:
+            return definitions_in(source)
+    return {}

@@ -1,0 +1,57 @@
+"""The pytest plug-in that gives suites their marks and their two fixtures, `learner` and `rng`."""
+
+import random
+import sys
+from pathlib import Path
+
+import pytest
+
+from grader.checking.attempt import Attempt
+from grader.checking.launchers import Launchers
+from grader.checking.learner import Learner
+from grader.checking.outcomes import PUBLIC_SEED
+from grader.course import Course
+
+NAME = "agentlab"
+MARKS = (
+    "rule(number): the one rule that this check tests, such as '3.7'",
+    "stub_passes: the untouched stub passes this check, so it counts only once another does",
+    "uses(*steps): the check also runs the learner's code for these earlier steps",
+)
+
+
+class SuitePlugin:
+    def __init__(self, course: Course) -> None:
+        self.course = course
+        self.attempt: Attempt | None = None
+        self._steps = {step.folder: step for step in course.steps}
+        sys.path.extend(str(p) for p in (course.root, *course.lab_folders) if str(p) not in sys.path)
+
+    def pytest_configure(self, config: pytest.Config) -> None:
+        for mark in MARKS:
+            config.addinivalue_line("markers", mark)
+
+    @pytest.fixture
+    def learner(self, request: pytest.FixtureRequest) -> Learner:
+        return Learner(self._attempt_for(request))
+
+    @pytest.fixture
+    def rng(self, request: pytest.FixtureRequest) -> random.Random:
+        """Every check of a step starts from the same state, so checks can share a scenario."""
+        return random.Random(f"{self._attempt_for(request).seed}/{request.path.parent.name}")
+
+    def _attempt_for(self, request: pytest.FixtureRequest) -> Attempt:
+        if self.attempt is None:  # plain pytest, with no examiner: check the working copy
+            launchers = Launchers(self.course)
+            self.attempt = Attempt(launchers, self.course.working_copy(), PUBLIC_SEED)
+            request.config.add_cleanup(launchers.close)
+            request.config.add_cleanup(self.attempt.close)
+        if self.attempt.step is not (step := self._steps[request.path.parent]):
+            self.attempt.begin(step)
+        return self.attempt
+
+
+def install(config: pytest.Config, root: Path) -> None:
+    """Called by steps/conftest.py, so that `pytest steps/03_loop` works by itself."""
+    if not config.pluginmanager.has_plugin(NAME):
+        config.pluginmanager.register(SuitePlugin(Course(root)), NAME)

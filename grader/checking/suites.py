@@ -1,0 +1,122 @@
+"""Has pytest collect the suites once, and keeps its session open to run them on each submission."""
+
+import os
+import threading
+from dataclasses import dataclass
+from typing import Any
+
+import pytest
+
+from grader.checking.attempt import Attempt
+from grader.checking.plugin import SuitePlugin
+from grader.course import Course, Step
+from grader.errors import GraderError
+
+PYTEST_SETTINGS = ("PYTEST_ADDOPTS", "PYTEST_PLUGINS")  # a grade must not depend on these
+UNUSED_PLUGINS = (
+    "cacheprovider stepwise terminal capture logging warnings faulthandler junitxml pastebin doctest "
+    "debugging unittest unraisableexception threadexception legacypath setuponly setupplan subtests "
+    "skipping tmpdir terminalprogress"
+)
+
+
+@dataclass(frozen=True)
+class Check:
+    id: str
+    rule: str
+    title: str
+    stub_passes: bool
+    uses: tuple[int, ...]
+    item: pytest.Function
+
+
+class Suites:
+    """pytest.main owns its session until it returns, so it is parked in a thread while we use the items."""
+
+    def __init__(self, course: Course) -> None:
+        self._course = course
+        self._plugin = SuitePlugin(course)
+        self._items: list[Any] = []
+        self._checks: dict[int, list[Check]] = {}
+        self._problems: dict[str, str] = {}  # by the file that cannot be collected
+        self._called = False
+        self._errors: list[BaseException] = []
+        self._collected, self._finished = threading.Event(), threading.Event()
+        self._thread = threading.Thread(target=self._run_pytest, daemon=True)
+        settings = {name: os.environ.pop(name) for name in PYTEST_SETTINGS if name in os.environ}
+        self._thread.start()
+        self._collected.wait()
+        os.environ.update(settings)
+
+    def checks(self, step: Step) -> list[Check]:
+        if step.number not in self._checks:
+            for file, problem in self._problems.items():
+                if step.folder.name in file:
+                    raise GraderError(f"{file} cannot be loaded: {problem}")
+            items = [item for item in self._items if item.path.parent == step.folder]
+            if not items:
+                raise GraderError(f"Step {step.number} has no checks.")
+            self._checks[step.number] = [self._describe(item, step) for item in items]
+        return self._checks[step.number]
+
+    def run(self, check: Check, following: Check | None, attempt: Attempt) -> BaseException | None:
+        """What the check raised, or None if it passed."""
+        self._plugin.attempt, self._errors, self._called = attempt, [], False
+        check.item.config.hook.pytest_runtest_protocol(item=check.item, nextitem=following and following.item)
+        if not self._errors and not self._called:
+            raise GraderError(f"The check {check.id} did not run.")
+        return self._errors[0] if self._errors else None
+
+    def close(self) -> None:
+        self._finished.set()
+        self._thread.join()
+
+    def _run_pytest(self) -> None:
+        arguments = [
+            *(str(step.folder) for step in self._course.steps),
+            *(f"-pno:{name}" for name in UNUSED_PLUGINS.split()),
+            *("-c", os.devnull, "--rootdir", str(self._course.root), "--noconftest"),
+            *("--disable-plugin-autoload", "--assert=plain", "--import-mode=importlib"),
+        ]
+        try:
+            pytest.main(arguments, plugins=[self._plugin, self])
+        finally:
+            self._collected.set()
+
+    def _describe(self, item: pytest.Function, step: Step) -> Check:
+        mark = item.get_closest_marker("rule")
+        rule = self._course.rules.get(mark.args[0]) if mark else None
+        if rule is None or rule.step != step.number:
+            raise GraderError(f"{item.nodeid} cites no rule of step {step.number}'s docstrings.")
+        return Check(
+            id=item.name.removeprefix("test_").rstrip("]").replace("[", "-").replace("_", "-"),
+            rule=rule.number,
+            title=" ".join((item.function.__doc__ or item.name).split()),
+            stub_passes=item.get_closest_marker("stub_passes") is not None,
+            uses=tuple(sorted({number for mark in item.iter_markers("uses") for number in mark.args})),
+            item=item,
+        )
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if not report.passed:
+            self._problems[report.nodeid] = (
+                report.longreprtext.strip().splitlines()[-1].removeprefix("E ").strip()
+            )
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> bool:
+        self._items = session.items
+        self._collected.set()
+        self._finished.wait()
+        return True
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: "pytest.CallInfo[None]"
+    ) -> pytest.TestReport:
+        """Keep the exception, and spare pytest the cost of formatting a traceback."""
+        self._called |= call.when == "call"
+        if call.excinfo:
+            self._errors.append(call.excinfo.value)
+        outcome: Any = "failed" if call.excinfo else "passed"
+        return pytest.TestReport(item.nodeid, ("", None, ""), {}, outcome, None, call.when)

@@ -1,0 +1,67 @@
+"""Finds a file's functions and constants by name, and the numbered rules in their docstrings."""
+
+import ast
+import inspect
+import re
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+RULE = re.compile(r"^(\d+\.\d+) +(.*(?:\n +\S.*)*)", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Rule:
+    number: str  # such as "3.7"
+    name: str  # the function or constant that states it, such as "Agent.run"
+    text: str
+
+    @property
+    def step(self) -> int:
+        return int(self.number.partition(".")[0])
+
+
+@dataclass(frozen=True)
+class Definition:
+    name: str
+    first_line: int  # from 1, decorators included
+    last_line: int
+    docstring: str = ""
+
+
+def parse(source: str | bytes) -> ast.Module:
+    """Raises SyntaxError for anything that Python cannot read."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return ast.parse(source)
+    except (ValueError, RecursionError, MemoryError) as error:
+        raise SyntaxError(str(error)) from None
+
+
+def definitions_in(source: str | bytes) -> dict[str, Definition]:
+    """Where a name is defined twice the later one counts, as it does for Python."""
+    return {definition.name: definition for definition in _definitions(parse(source).body, "")}
+
+
+def rules_in(source: bytes) -> Iterator[Rule]:
+    for definition in definitions_in(source).values():
+        for number, text in RULE.findall(definition.docstring):
+            yield Rule(number, definition.name, " ".join(text.split()))
+
+
+def _definitions(body: list[ast.stmt], prefix: str) -> Iterator[Definition]:
+    for node, following in zip(body, [*body[1:], None], strict=False):
+        last_line = node.end_lineno or node.lineno
+        match node:
+            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+                first_line = min(part.lineno for part in (node, *node.decorator_list))
+                yield Definition(prefix + node.name, first_line, last_line, ast.get_docstring(node) or "")
+                if isinstance(node, ast.ClassDef):
+                    yield from _definitions(node.body, f"{prefix}{node.name}.")
+            case ast.Assign(targets=[ast.Name(id=name)]) | ast.AnnAssign(target=ast.Name(id=name)):
+                match following:  # a constant's docstring is the string after it
+                    case ast.Expr(value=ast.Constant(value=str(docstring))):
+                        yield Definition(prefix + name, node.lineno, last_line, inspect.cleandoc(docstring))
+                    case _:
+                        yield Definition(prefix + name, node.lineno, last_line)

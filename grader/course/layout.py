@@ -1,0 +1,162 @@
+"""Finds a course, and reads its steps."""
+
+import hashlib
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+
+import tomli
+
+import grader
+from grader.course.definitions import Rule, rules_in
+from grader.course.stubs import cut
+from grader.errors import GraderError, InputError
+
+ENGINE = Path(grader.__file__).resolve().parent
+BUNDLED = ENGINE / "bundled"
+STEP_FILES = "steps/[0-9]*_*/step.toml"
+STEP_KEYS = {
+    "title": str,
+    "file": str,
+    "points": int | float,
+    "elective": bool,
+    "replays": str,
+    "requires": dict,
+}
+
+Files = dict[str, bytes]
+"""A learner's work: the bytes of each file, by its path in the lab, such as lab/agent.py."""
+
+
+@dataclass(frozen=True)
+class Step:
+    number: int
+    folder: Path
+    title: str
+    file: str
+    points: float = 0
+    elective: bool = False
+    replays: str = ""
+    requires: dict[str, str] = field(default_factory=dict, compare=False)  # module -> the extra that has it
+
+    @property
+    def driver(self) -> str:
+        return f"steps.{self.folder.name}.driver"
+
+    def lesson(self) -> str:
+        return (self.folder / "lesson.md").read_text(encoding="utf-8")
+
+    def hints(self) -> list[str]:
+        text = (self.folder / "hints.md").read_text(encoding="utf-8")
+        return [hint.strip() for hint in re.split(r"(?m)^(?=## )", text)[1:]]
+
+
+@dataclass(frozen=True)
+class Course:
+    root: Path
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        steps = sorted(map(_read_step, self.root.glob(STEP_FILES)), key=lambda step: step.number)
+        for step, following in zip(steps, steps[1:], strict=False):
+            if step.number == following.number:
+                raise InputError(f"{step.folder.name} and {following.folder.name} have the same number.")
+        return steps
+
+    @property
+    def core_steps(self) -> list[Step]:
+        return [step for step in self.steps if not step.elective]
+
+    @property
+    def files(self) -> list[str]:
+        """The files that a learner writes, in step order."""
+        return list(dict.fromkeys(step.file for step in self.steps))
+
+    @property
+    def lab_folders(self) -> list[Path]:
+        return sorted({(self.root / file).parent for file in self.files})
+
+    def step(self, number: str | int | None) -> Step:
+        for step in self.steps:
+            if re.fullmatch(f"0*{step.number}", str(number)):
+                return step
+        problem = "Which step?" if number is None else f"There is no step {number}."
+        listing = "".join(f"\n  {step.number:>2}  {step.title}" for step in self.steps)
+        raise InputError(f"{problem} The steps are:{listing}")
+
+    def starter_path(self, file: str) -> Path:
+        return self.root / "steps" / "starter" / PurePosixPath(file).name
+
+    def key_path(self, file: str) -> Path:
+        return self.root / "steps" / "solution" / PurePosixPath(file).name
+
+    @property
+    def has_key(self) -> bool:
+        return all(self.key_path(file).is_file() for file in self.files)
+
+    def starter(self) -> Files:
+        return {file: self.starter_path(file).read_bytes() for file in self.files}
+
+    def solved(self, numbers: Iterable[int] | None = None) -> Files:
+        """The answer key, with stubs in place of the steps that are not in `numbers`."""
+        if not self.has_key:
+            raise InputError("This copy of the lab is a handout, which has no answer key.")
+        keep = {step.number for step in self.steps} if numbers is None else set(numbers)
+        return {f: cut(self.key_path(f).read_text(encoding="utf-8"), keep).encode() for f in self.files}
+
+    def working_copy(self) -> Files:
+        if self.root == BUNDLED:
+            raise InputError("There is no lab here. Lay one out with: agentlab init DIR")
+        return {file: (self.root / file).read_bytes() for file in self.files if (self.root / file).is_file()}
+
+    @cached_property
+    def rules(self) -> dict[str, Rule]:
+        """Every rule, by its number, as the starter's docstrings state it."""
+        try:
+            return {rule.number: rule for source in self.starter().values() for rule in rules_in(source)}
+        except (OSError, SyntaxError) as error:
+            raise GraderError(f"The starter cannot be read: {error}. See: agentlab verify --write") from None
+
+    def names_of(self, step: Step) -> list[str]:
+        """The functions and constants that a learner writes in this step."""
+        return list(dict.fromkeys(rule.name for rule in self.rules.values() if rule.step == step.number))
+
+    def version(self) -> str:
+        """A digest of everything that can change a result: the engine, and the course less its prose."""
+        folders = [self.root / "steps", self.root / "fixtures", *self.lab_folders]
+        folders += [ENGINE / "checking", ENGINE / "worker"]
+        ignored = {path for file in self.files for path in (self.root / file, self.key_path(file))}
+        digest = hashlib.sha256(grader.__version__.encode())
+        for folder in folders:
+            for path in sorted(set(folder.rglob("*")) - ignored):
+                if path.suffix in (".py", ".json", ".toml") and path.name != "oneshot.json":
+                    digest.update(path.relative_to(folder).as_posix().encode() + b"\0" + path.read_bytes())
+        return digest.hexdigest()[:16]
+
+
+def find_course() -> Course:
+    """The nearest folder upward that holds steps, or else the course that came with the program."""
+    for folder in (Path.cwd().resolve(), *Path.cwd().resolve().parents, BUNDLED, ENGINE.parent):
+        if any(folder.glob(STEP_FILES)):
+            return Course(folder)
+    raise InputError("There is no steps/ folder here or above.")
+
+
+def _read_step(path: Path) -> Step:
+    try:
+        settings = tomli.loads(path.read_text(encoding="utf-8-sig"))
+        number = int(path.parent.name.partition("_")[0])
+    except ValueError as error:
+        raise InputError(f"{path}: {error}") from None
+    if settings.pop("format_version", 1) != 1:
+        raise InputError(f"{path}: this release reads format_version 1.")
+    for key, value in settings.items():
+        if key not in STEP_KEYS:
+            raise InputError(f"{path}: unknown key {key}. The keys are {', '.join(STEP_KEYS)}.")
+        if not isinstance(value, STEP_KEYS[key]):  # type: ignore[arg-type]
+            raise InputError(f"{path}: {key} cannot be {value!r}.")
+    if missing := {"title", "file"} - set(settings):
+        raise InputError(f"{path}: {min(missing)} is missing.")
+    return Step(number, path.parent, **settings)

@@ -1,0 +1,32 @@
+"""Writing files so that an interruption never leaves half of one."""
+
+import io
+import os
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+
+
+def write_whole(path: Path, content: str | bytes) -> None:
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
+    try:
+        draft.write_bytes(content.encode("utf-8", "replace") if isinstance(content, str) else content)
+        if path.exists():
+            draft.chmod(path.stat().st_mode)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_zip(path: Path, members: Mapping[str, bytes]) -> None:
+    """The same members give the same bytes. A member that begins with #! is executable."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, content in sorted(members.items()):
+            info = zipfile.ZipInfo(name)
+            info.create_system = 3  # Unix, so that unzip reads the mode
+            info.external_attr = (0o100755 if content.startswith(b"#!") else 0o100644) << 16
+            archive.writestr(info, content, zipfile.ZIP_DEFLATED)
+    write_whole(path, buffer.getvalue())

@@ -1,0 +1,64 @@
+"""The console, and the one way that users' text reaches it."""
+
+import codecs
+import io
+import re
+import sys
+from pathlib import Path
+from shutil import which
+
+from rich.console import Console
+from rich.padding import Padding
+from rich.text import Text
+
+# Control characters, the marks that reorder text, and halves of surrogate pairs.
+UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+ASCII_FORMS = {"✓": "+", "✗": "x", "·": "-", "█": "#", "░": ".", "…": "...", "•": "*", "▌": "|"}
+
+
+def inert(text: str) -> str:
+    """Text that cannot move a cursor or change a colour."""
+    return UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def _nearest_ascii(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    character = error.object[error.start]
+    return ASCII_FORMS.get(character) or character.encode("unicode_escape").decode(), error.start + 1
+
+
+def survive_any_encoding() -> None:
+    codecs.register_error("nearest_ascii", _nearest_ascii)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="nearest_ascii")
+
+
+console = Console(markup=False, highlight=False, emoji=False)
+error_console = Console(markup=False, highlight=False, emoji=False, stderr=True)
+
+
+def say(*parts: str | tuple[str, str], indent: int = 0) -> None:
+    """Print a paragraph, wrapped under its indent. A part is text, or (text, style)."""
+    text = Text.assemble(*(inert(p) if isinstance(p, str) else (inert(p[0]), p[1]) for p in parts))
+    if not indent:
+        console.print(text)
+        return
+    for line in text.wrap(console, max(console.width - indent, 20)):
+        line.rstrip()
+        console.print(Padding(line, (0, 0, 0, indent), expand=False))
+
+
+def say_command(label: str, command: str, indent: int = 0) -> None:
+    """Never wrapped, so that it can be copied."""
+    console.print(Text.assemble(" " * indent, (f"{label} ", "dim"), (inert(command), "cyan")), soft_wrap=True)
+
+
+def program() -> str:
+    """How to start agentlab from this shell. `make` installs it in .venv, which is not on the PATH."""
+    if which("agentlab"):
+        return "agentlab"
+    script = Path(which("agentlab", path=Path(sys.executable).parent) or "")
+    if not script.name:
+        return "python -m grader"
+    return str(script.relative_to(Path.cwd()) if script.is_relative_to(Path.cwd()) else script)

@@ -1,0 +1,138 @@
+"""Shuts a worker's doors, then tries each one to learn which protections really hold."""
+
+import contextlib
+import os
+import socket
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from grader.worker import limits, visibility
+
+NOBODY = 65534
+PROTECTIONS = {
+    "reading": "cannot read the suites, the answer key or anyone's files",
+    "writing": "cannot write outside its scratch folder",
+    "network": "cannot open a connection",
+    "processes": "cannot start a process",
+    "signals": "cannot signal the grader",
+    "limits": "has limits on CPU time and file size that the kernel enforces",
+}
+
+
+class Confinement:
+    """Built once in the warm process, and applied in each worker."""
+
+    def __init__(self, hidden: list[str], disabled: list[str]) -> None:
+        self.disabled = disabled
+        self.landlock: Any = None
+        self.syscall_filter: Any = None
+        self.drops_root = False
+        if sys.platform != "linux":
+            return
+        roots = visibility.readable_roots()
+        unseen = {Path(path).resolve() for path in hidden} | visibility.other_copies(roots)
+        self.readable = sorted({rule for root in roots for rule in visibility.allowed_beneath(root, unseen)})
+        self.drops_root = (
+            os.geteuid() == 0 and "user" not in disabled and all(map(visibility.open_to_all, roots))
+        )
+        # A protection that cannot be had is not an error here: `probe` finds it off, and grade says so.
+        if "landlock" not in disabled:
+            with contextlib.suppress(ImportError, OSError):
+                import landlockpy
+
+                self.landlock = landlockpy if landlockpy.supported() else None
+        if "seccomp" not in disabled:
+            with contextlib.suppress(ImportError, OSError, RuntimeError):
+                from grader.worker.syscalls import build_filter
+
+                self.syscall_filter = build_filter()
+
+    def apply(self, scratch: Path, forked: bool) -> list[str]:
+        """Confine this process for good, and return the protections in force."""
+        limited = "rlimits" not in self.disabled and _limit_resources(cap_memory=forked)
+        if self.drops_root:
+            with contextlib.suppress(OSError):
+                os.chown(scratch, NOBODY, NOBODY)
+                os.setgroups([])
+                os.setgid(NOBODY)
+                os.setuid(NOBODY)
+        if self.landlock:
+            with contextlib.suppress(OSError):
+                self._restrict_files(scratch)
+        if self.syscall_filter:
+            with contextlib.suppress(OSError):
+                self.syscall_filter.load()
+        return [*probe(scratch.parent), *(["limits"] if limited else [])]
+
+    def _restrict_files(self, scratch: Path) -> None:
+        access, scope = self.landlock.AccessFS, self.landlock.Scope
+        read_both = access.READ_FILE | access.READ_DIR
+        write = access.WRITE_FILE | access.TRUNCATE
+        manage = access.MAKE_REG | access.MAKE_DIR | access.MAKE_SYM | access.REMOVE_FILE | access.REMOVE_DIR
+        with self.landlock.Ruleset(scoped=scope.SIGNAL | scope.ABSTRACT_UNIX_SOCKET) as rules:
+            for path, with_files in self.readable:
+                with contextlib.suppress(FileNotFoundError, PermissionError):
+                    whole = read_both if path.is_dir() else access.READ_FILE
+                    rules.allow_path(path, whole if with_files else access.READ_DIR)
+            rules.allow_path(os.devnull, access.READ_FILE | write)
+            rules.allow_path(scratch, read_both | write | manage | access.REFER)
+            rules.restrict()
+
+
+def make_canary(folder: Path) -> None:
+    """A file beside the scratch folder that anyone may read and write, for `probe` to try."""
+    folder.chmod(0o711)
+    (folder / "canary").touch()
+    (folder / "canary").chmod(0o666)
+
+
+def probe(folder: Path) -> list[str]:
+    if sys.platform == "win32":  # there, os.kill(pid, 0) is no harmless question
+        return []
+    doors: dict[str, Callable[[], object]] = {
+        "reading": lambda: open(folder / "canary", "rb").close(),
+        "writing": lambda: open(folder / "canary", "ab").close(),
+        "network": lambda: socket.socket(socket.AF_INET, socket.SOCK_DGRAM).close(),
+        "processes": _start_a_process,
+        "signals": lambda: os.kill(os.getppid(), 0),
+    }
+    shut = []
+    for name, try_door in doors.items():
+        try:
+            try_door()
+        except PermissionError:
+            shut.append(name)
+        except OSError:
+            continue
+    return shut
+
+
+def _start_a_process() -> None:
+    os.waitpid(os.posix_spawn("/bin/sh", ["sh", "-c", ":"], {}) if sys.platform != "linux" else _fork(), 0)
+
+
+def _fork() -> int:
+    return os.fork() or os._exit(0)
+
+
+def _limit_resources(cap_memory: bool) -> bool:
+    if sys.platform == "win32":
+        return False
+    import resource
+
+    wanted = {
+        resource.RLIMIT_CPU: int(limits.SUBMISSION_SECONDS) + 30,  # in case the grader is gone
+        resource.RLIMIT_FSIZE: limits.FILE_BYTES,
+        resource.RLIMIT_CORE: 0,
+        resource.RLIMIT_NOFILE: 2048,
+    }
+    if cap_memory:  # elsewhere the watchdog alone bounds memory
+        pages = int(Path("/proc/self/statm").read_bytes().split()[0])
+        wanted[resource.RLIMIT_AS] = pages * resource.getpagesize() + limits.MEMORY_BYTES
+    for kind, value in wanted.items():
+        _, ceiling = resource.getrlimit(kind)
+        allowed = value if ceiling == resource.RLIM_INFINITY else min(value, ceiling)
+        resource.setrlimit(kind, (allowed, allowed))
+    return True

@@ -1,0 +1,91 @@
+"""The first code in a new process: load the drivers, then be a worker, or fork one on each request.
+
+This process never sees a suite, a seed or a submission, so a worker that is forked from it holds none.
+"""
+
+import contextlib
+import gc
+import importlib
+import os
+import signal
+import socket
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any, BinaryIO, NoReturn
+
+from grader.worker import scratch
+from grader.worker.confinement import Confinement
+from grader.worker.serving import Server
+
+
+def main(setup: dict[str, Any]) -> None:
+    wire_in, wire_out = os.dup(0), os.dup(1)
+    _silence(0, 1)
+    for driver in setup["drivers"]:
+        importlib.import_module(driver)
+    sys.path[:] = setup["package_path"]  # what is not loaded by now is out of reach, confined or not
+    sys.argv[:] = ["agent.py"]
+    sys.dont_write_bytecode = True
+    confinement = Confinement(setup["hidden"], setup["disabled"])
+    gc.freeze()  # a collection in a worker would otherwise copy every page that it shares
+    gc.enable()
+
+    folder = Path(setup["folder"])
+    if not setup["forks"]:
+        _work(os.fdopen(wire_in, "rb"), os.fdopen(wire_out, "wb"), folder, confinement, forked=False)
+    os.close(wire_out)
+    try:
+        _fork_workers(socket.socket(fileno=wire_in), folder, confinement)
+    finally:
+        scratch.remove(folder)
+    os._exit(0)
+
+
+def _fork_workers(control: socket.socket, folder: Path, confinement: Confinement) -> None:
+    """One worker at a time. If the grader dies, the closed socket makes us clean up all the same."""
+    while True:
+        _, descriptors, _, _ = socket.recv_fds(control, 1, 1)
+        if not descriptors:
+            return
+        wire = socket.socket(fileno=descriptors[0])
+        pid = os.fork()
+        if pid == 0:
+            try:
+                control.close()
+                os.setsid()
+                _work(wire.makefile("rb"), wire.makefile("wb"), folder, confinement, forked=True)
+            except BaseException as error:
+                print(repr(error), file=sys.stderr, flush=True)
+            finally:
+                os._exit(1)
+        wire.close()
+        try:
+            control.sendall(pid.to_bytes(4, "big"))
+            control.recv(1)
+        finally:
+            for kill in (os.killpg, os.kill):
+                with contextlib.suppress(ProcessLookupError):
+                    kill(pid, signal.SIGKILL)
+            os.waitpid(pid, 0)
+            scratch.remove(folder / "scratch")
+
+
+def _work(
+    reader: BinaryIO, writer: BinaryIO, folder: Path, confinement: Confinement, forked: bool
+) -> NoReturn:
+    home = folder / "scratch"
+    home.mkdir(0o700)
+    os.chdir(home)
+    os.environ.update(dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP"), str(home)))
+    tempfile.tempdir = str(home)
+    protections = confinement.apply(home, forked)
+    _silence(2)
+    Server(reader, writer, home).serve(protections)
+
+
+def _silence(*descriptors: int) -> None:
+    null = os.open(os.devnull, os.O_RDWR)
+    for descriptor in descriptors:
+        os.dup2(null, descriptor)
+    os.close(null)

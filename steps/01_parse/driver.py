@@ -1,0 +1,19 @@
+"""Runs in the worker: hands the learner's parser real SDK messages."""
+
+from typing import Any
+
+from grader.worker.scene import Scene
+from grader.worker.values import plain
+from steps.harness.servers import WatchedServer, ask
+from transcripts import Turn
+
+
+def parse(scene: Scene, turns: list[Turn], question: str = "Please help.") -> list[Any]:
+    module = scene.load()
+    client = WatchedServer(scene, turns).client()
+    results = []
+    for _ in turns:
+        message = ask(client, [{"role": "user", "content": question}]).choices[0].message
+        results.append(plain(module.parse_tool_calls(message)))
+        scene.record("returned", repr(results[-1]))
+    return results

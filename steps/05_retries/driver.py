@@ -1,0 +1,101 @@
+"""Runs in the worker: execute_call on watched tools, and call_model on a server that fails."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+import jsonschema
+from openai.types.chat import ChatCompletion
+
+from grader.worker.scene import Scene
+from steps.harness.agents import build_agent, load_agent, replay, watched_tool
+from steps.harness.servers import WatchedServer
+from transcripts import Turn
+
+__all__ = ["complete", "execute", "replay"]
+
+
+class WarehouseError(Exception):
+    pass
+
+
+ORDINARY = (ValueError, KeyError, TypeError, RuntimeError, ConnectionError, TimeoutError, AssertionError)
+EXCEPTIONS: dict[str, Callable[[str], BaseException]] = {
+    **{kind.__name__: kind for kind in (*ORDINARY, WarehouseError, KeyboardInterrupt)},
+    "JSONDecodeError": lambda message: json.JSONDecodeError(message, "", 0),
+}
+
+
+def execute(
+    scene: Scene, specs: list[Any], tools: dict[str, Any], calls: list[Any], policy: dict[str, Any]
+) -> list[dict[str, Any]]:
+    """A tool, like the policy, is {"returns": value}, {"raises": [type, message]} or {"returns_set": true}."""
+    module = load_agent(scene, keep=5)
+
+    def check_policy(agent: Any, name: str, args: Any) -> Any:
+        scene.record("policy", f"is asked about {name}", name=name, args=args)
+        return _behave(policy)()
+
+    module.check_policy = check_policy
+    registry = {name: watched_tool(scene, name, _behave(tool)) for name, tool in tools.items()}
+    agent = build_agent(module, specs=specs, registry=registry, retries=3)
+    outcomes = []
+    for call in calls:
+        scene.record("execute_call", f"{call['name']}({call['arguments']!r:.200})")
+        start = len(scene.events)
+        content = module.execute_call(agent, call)
+        events = scene.events[start:]
+        scene.record("returned", repr(content))
+        reached = {
+            kind: [event["args"] for event in events if event["kind"] == kind] for kind in ("policy", "tool")
+        }
+        outcomes.append({"content": content, **reached})
+    return outcomes
+
+
+def complete(
+    scene: Scene,
+    turns: list[Turn],
+    messages: list[Any],
+    settings: dict[str, Any],
+    options: dict[str, Any],
+    completions: int = 1,
+) -> list[Any]:
+    """The text of each completion that call_model returns."""
+    module = load_agent(scene, keep=5)
+    agent = build_agent(module, WatchedServer(scene, turns).client(), **settings)
+    agent.options.update(options)
+    returned = []
+    for _ in range(completions):
+        response = agent.call_model(messages)
+        if isinstance(response, ChatCompletion):
+            response = (
+                f"the response {response.choices[0].message.content!r}" if response.choices else "no choices"
+            )
+        scene.record("returned", str(response))
+        returned.append(response)
+    return returned
+
+
+def interrupt(scene: Scene) -> None:
+    """Someone presses Ctrl-C during the request."""
+
+    def press_ctrl_c(kind: str, detail: Any) -> None:
+        raise KeyboardInterrupt
+
+    server = WatchedServer(scene, [])
+    server.on_event = press_ctrl_c
+    build_agent(load_agent(scene, keep=5), server.client()).call_model([{"role": "user", "content": "Hello"}])
+
+
+def _behave(behaviour: dict[str, Any]) -> Callable[..., Any]:
+    def function(*_: Any, **__: Any) -> Any:
+        if "raises" in behaviour:
+            kind, message = behaviour["raises"]
+            raise EXCEPTIONS[kind](message) if message else WarehouseError()
+        return {1, 2} if "returns_set" in behaviour else behaviour.get("returns")
+
+    return function
+
+
+jsonschema.validate({"a": 1}, {"properties": {"a": {"type": "number"}}})  # warm, as with the SDK

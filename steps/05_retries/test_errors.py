@@ -1,0 +1,230 @@
+import json
+
+import pytest
+
+import transcripts
+from grader.checking.expect import expect, expect_equal
+from steps.harness.assertions import decoded, expect_error
+from steps.harness.replies import sentence, spec, word
+
+rule, stub_passes = pytest.mark.rule, pytest.mark.stub_passes
+pytestmark = pytest.mark.uses(2)
+ALLOW = {"returns": None}
+
+
+def call(name, arguments="{}"):
+    text = json.dumps(arguments) if isinstance(arguments, dict) else arguments
+    return {"id": "call_1", "name": name, "arguments": text}
+
+
+def execute(learner, tools, calls, schemas=None, policy=ALLOW):
+    specs = [spec(name, (schemas or {}).get(name)) for name in tools]
+    return learner.run("execute", specs=specs, tools=tools, calls=calls, policy=policy).value
+
+
+def expect_stopped_early(outcome, subject, naming=""):
+    reached = [part for part in ("policy", "tool") if outcome[part]]
+    expect_equal(reached, [], f"{subject} must be an error before run_tool is called. It reached:")
+    expect_error(outcome["content"], subject, naming=naming)
+
+
+def expect_bad_arguments(learner, rng, texts):
+    name = word(rng)
+    outcomes = execute(learner, {name: {"returns": 1}}, [call(name, text) for text in texts])
+    for text, outcome in zip(texts, outcomes, strict=True):
+        expect_stopped_early(outcome, f"The result for the arguments {text!r:.60}")
+
+
+def with_schema(learner, rng, *faults):
+    """Sends good arguments with one fault each: (property, value), or (property,) to leave it out."""
+    names = {role: word(rng) for role in ("count", "size", "box", "label", "other")}
+    properties = {
+        names["count"]: {"type": "integer", "minimum": 1},
+        names["size"]: {"enum": ["small", "large"]},
+        names["box"]: {"type": "object", "properties": {names["label"]: {"type": "string"}}},
+    }
+    schema = {"properties": properties, "required": [names["count"]], "additionalProperties": False}
+    calls = []
+    for role, *value in faults:
+        args = {key: item for key, item in {names["count"]: 2}.items() if key != names[role]}
+        if role == "label":
+            args[names["box"]] = {names[role]: value[0]}
+        elif value:
+            args[names[role]] = value[0]
+        calls.append(call("calculator", args))  # a Northwind name, with a schema of this agent's own
+    outcomes = execute(learner, {"calculator": {"returns": 1}}, calls, {"calculator": schema})
+    return names, zip(faults, calls, outcomes, strict=True)
+
+
+@rule("5.1")
+@stub_passes
+def test_good_call(learner, rng):
+    """A good call goes through run_tool, and its content comes back as it is"""
+    name, value, args = word(rng), {"found": sentence(rng)}, {word(rng): "12", word(rng): [1.5, None]}
+    for outcome in execute(learner, {name: {"returns": value}}, [call(name, args)] * 2):
+        expect_equal(outcome["tool"], [args], "Each time, the tool must run once with the parsed arguments.")
+        expect_equal(
+            outcome["policy"], [args], "Go through run_tool, once, so that the policy sees the call."
+        )
+        expect_equal(
+            decoded(outcome["content"], "The result"), value, "Return what run_tool returns, as it is."
+        )
+    [outcome] = execute(learner, {name: {"returns": value}}, [call(name)], policy={"returns": "no"})
+    wanted = {"error": "no", "executed": False}
+    expect_equal(
+        decoded(outcome["content"], "The result"), wanted, "A denial from run_tool comes back as it is."
+    )
+
+
+@rule("5.2")
+def test_empty_arguments(learner, rng):
+    """Arguments of "" or None mean {}"""
+    name, strict, needed = word(rng), word(rng), word(rng)
+    tools = dict.fromkeys((name, strict), {"returns": 1})
+    calls = [call(name, ""), call(name, None), call(strict, "")]
+    *empty, incomplete = execute(learner, tools, calls, {strict: {"required": [needed]}})
+    for outcome, text in zip(empty, ("", None), strict=True):
+        expect_equal(
+            outcome["tool"], [{}], f"With the arguments {text!r}, the tool must run once, with {{}}."
+        )
+    expect_stopped_early(incomplete, "Empty arguments are still validated. With one required, the result")
+
+
+@rule("5.2")
+def test_not_json(learner, rng):
+    """Arguments that are not JSON are an error"""
+    expect_bad_arguments(
+        learner, rng, [f'{{"item": "{word(rng)}', "{'item': 1}", '{"a": 1} {"b": 2}', 'say "hi"']
+    )
+
+
+@rule("5.2")
+def test_not_an_object(learner, rng):
+    """JSON that is not an object is an error"""
+    expect_bad_arguments(
+        learner, rng, ['[["a", 1]]', "7", '"{\\"a\\": 1}"', "null", "[]", "0", "false", '""']
+    )
+
+
+@rule("5.3")
+def test_wrong_value(learner, rng):
+    """A value that breaks the schema is an error that names its property"""
+    faults = [("count", "2"), ("count", 0), ("count", True), ("size", "huge")]
+    names, cases = with_schema(learner, rng, *faults)
+    for (role, _), sent, outcome in cases:
+        subject = f"{sent['arguments']} breaks agent.schemas[name]. Its result (see the error's json_path)"
+        expect_stopped_early(outcome, subject, naming=names[role])
+
+
+@rule("5.3")
+def test_wrong_properties(learner, rng):
+    """A missing, unexpected or nested property is an error that names it"""
+    names, cases = with_schema(learner, rng, ("count",), ("other", 1), ("label", 5))
+    for (role, *_), sent, outcome in cases:
+        names_the_box = role == "label" and names["box"] in str(outcome["content"])
+        subject = f"{sent['arguments']} breaks agent.schemas[name]. Its result (see the error's message)"
+        expect_stopped_early(outcome, subject, naming=names["box" if names_the_box else role])
+
+
+@rule("5.3")
+@stub_passes
+def test_valid_arguments(learner, rng):
+    """Arguments that fit the schema, or have none to fit, reach the tool"""
+    name, undeclared, args = word(rng), word(rng), {word(rng): 0, "count": 0}
+    schema = {"properties": {"count": {"type": "number"}, "note": {"default": "x"}}, "required": ["count"]}
+    tools = dict.fromkeys((name, undeclared), {"returns": 1})
+    calls = [call(name, args), call(undeclared, args)]
+    seen = learner.run("execute", specs=[spec(name, schema)], tools=tools, calls=calls, policy=ALLOW)
+    cases = ("These arguments fit the schema", "This tool is in the registry and not in agent.schemas")
+    for outcome, case in zip(seen.value, cases, strict=True):
+        expect_equal(
+            outcome["tool"], [args], f"{case}, so it must run. You returned {outcome['content']!r:.150}."
+        )
+
+
+@rule("5.4")
+@stub_passes
+def test_unknown_tool(learner, rng):
+    """A tool that is not in the registry is an error that names it"""
+    unknown, only_declared = word(rng), word(rng)
+    calls = [call(unknown), call(only_declared)]
+    seen = learner.run("execute", specs=[spec(only_declared)], tools={}, calls=calls, policy=ALLOW)
+    for outcome, name in zip(seen.value, (unknown, only_declared), strict=True):
+        expect_error(outcome["content"], "The result for an unknown tool", naming=name)
+
+
+def raising_tools(learner, rng):
+    kinds = "ValueError KeyError TypeError ConnectionError TimeoutError AssertionError JSONDecodeError WarehouseError"
+    tools = {f"tool_{n}": {"raises": [kind, sentence(rng)]} for n, kind in enumerate(kinds.split())}
+    outcomes = execute(learner, tools, [call(name) for name in tools])
+    return [(*tool["raises"], outcome) for tool, outcome in zip(tools.values(), outcomes, strict=True)]
+
+
+@rule("5.1")
+def test_never_raises(learner, rng):
+    """No Exception escapes, wherever it comes from"""
+    name = word(rng)
+    [outcome] = execute(
+        learner, {name: {"returns": 1}}, [call(name)], policy={"raises": ["RuntimeError", "oops"]}
+    )
+    expect_error(outcome["content"], "The result when the policy raises")
+    tools = {name: {"returns_set": True}, "bad_schema": {"returns": 1}}
+    calls = [
+        call(name),
+        call("bad_schema", {"a": 1}),
+        call(name, "[" * 20_000),
+        call(name, f'{{"a": {"9" * 5000}}}'),
+    ]
+    for outcome in execute(learner, tools, calls, {"bad_schema": {"type": "thing"}}):
+        decoded(outcome["content"], "The result")
+
+
+@rule("5.4")
+def test_tool_raises(learner, rng):
+    """A tool that raises is an error that holds the exception's message"""
+    for kind, message, outcome in raising_tools(learner, rng):
+        subject = f"The result for a tool that raises {kind} (does dispatch catch it first?)"
+        expect_error(outcome["content"], subject, naming=message)
+
+
+@rule("5.4")
+def test_awkward_messages(learner):
+    """An exception with no message, or with quotes in it, is still an error"""
+    tools = {
+        "silent": {"raises": ["ValueError", ""]},
+        "quoting": {"raises": ["ValueError", 'no "x"\nin C:\\']},
+    }
+    silent, quoting = execute(learner, tools, [call(name) for name in tools])
+    expect_error(silent["content"], "The result for an exception whose message is empty")
+    expect_error(quoting["content"], "The result for an exception with quotes in its message")
+
+
+@rule("5.1")
+def test_tool_runs_once(learner, rng):
+    """A tool that fails is not run again"""
+    for kind, _, outcome in raising_tools(learner, rng):
+        expect_equal(
+            len(outcome["tool"]), 1, f"A tool that raised {kind} may have acted already. Times it ran:"
+        )
+
+
+@rule("5.1")
+@stub_passes
+def test_interrupt_in_a_tool(learner):
+    """Ctrl-C during a tool still stops the program"""
+    tools = {"slow": {"raises": ["KeyboardInterrupt", "Ctrl-C"]}}
+    seen = learner.try_to("execute", specs=[], tools=tools, calls=[call("slow")], policy=ALLOW)
+    passed = seen.raised and seen.raised.type == "KeyboardInterrupt"
+    expect(
+        passed, "Catch Exception, not everything.", "KeyboardInterrupt is raised", seen.raised or seen.value
+    )
+
+
+@rule("5.1")
+@pytest.mark.uses(1, 3)
+def test_replay_bad_arguments(learner):
+    """In a real run, the model reads each error and corrects its call"""
+    seen = learner.run("replay", transcript=transcripts.load("bad-arguments"), keep=5)
+    got = [run["args"] for run in seen.of("tool")]
+    wanted = [{"weight_kg": 5, "destination": place} for place in ("Japan", "JP")]
+    expect_equal(got, wanted, "Of four calls, only the last two fit the schema. The tool ran with:")

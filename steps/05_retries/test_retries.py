@@ -1,0 +1,202 @@
+import pytest
+
+import transcripts
+from grader.checking.expect import expect, expect_equal
+from steps.harness.replies import http_error, reply, sentence, spec, word
+
+rule, stub_passes = pytest.mark.rule, pytest.mark.stub_passes
+GOOD, RETURNED = reply("Done."), "the response 'Done.'"
+NO_CHOICES = {"status": 200, "body": {"error": {"message": "The upstream provider failed."}}}
+EMPTY_CHOICES = {"status": 200, "body": {"choices": []}}
+NO_CONNECTION, TIMEOUT = {"failure": "connection"}, {"failure": "timeout"}
+QUESTION = [{"role": "user", "content": "Hello"}]
+
+
+def complete(learner, turns, completions=1, messages=QUESTION, options=None, **settings):
+    """Spare good replies follow, so that an attempt too many shows as a wrong count."""
+    inputs = {
+        "messages": messages,
+        "settings": settings,
+        "options": options or {},
+        "completions": completions,
+    }
+    return learner.run("complete", turns=[*turns, GOOD, GOOD], **inputs)
+
+
+def expect_recovery(learner, failures):
+    """`failures` maps a description to a turn. They come one after another, and then a good reply."""
+    seen = complete(learner, failures.values(), retries=len(failures))
+    if seen.value != [RETURNED]:
+        last = [*failures, "a good reply"][min(len(seen.of("sent")), len(failures) + 1) - 1]
+        message = (
+            f"With retries={len(failures)}, attempt {len(seen.of('sent'))} got {last}, and you stopped there."
+        )
+        expect_equal(seen.value[0], RETURNED, message)
+    return seen
+
+
+def expect_waits(seen, wanted, message):
+    got = [wait["seconds"] for wait in seen.of("wait")]
+    fits = len(got) == len(wanted) and all(
+        least - 1e-6 <= wait <= least * 1.25 + 1e-6 for wait, least in zip(got, wanted, strict=True)
+    )
+    expect(
+        fits, message, f"time.sleep for {wanted} seconds, or up to 25% more", [round(wait, 3) for wait in got]
+    )
+
+
+def server_errors(learner, rng):
+    statuses = [500, 502, 503, 504, 529, rng.choice([501, 505, 507, 520]), 599]
+    return expect_recovery(learner, {f"status {status}": http_error(status) for status in statuses})
+
+
+def exhausted(learner):
+    """Yields (retries, observation) for a server that never recovers."""
+    for retries, last in ((0, http_error(503)), (1, EMPTY_CHOICES), (2, NO_CONNECTION)):
+        yield retries, complete(learner, [http_error(503)] * retries + [last], retries=retries)
+
+
+def client_errors(learner, rng):
+    statuses = [400, 401, 403, 404, 422, rng.choice([402, 407, 413]), 499]
+    turns = [http_error(status, {"retry-after": "1"}) for status in statuses]
+    return statuses, complete(learner, turns, completions=len(statuses), retries=2)
+
+
+@rule("5.5")
+@stub_passes
+def test_request(learner, rng):
+    """The request has the agent's model, specs and options, and nothing else"""
+    messages = [{"role": "system", "content": sentence(rng)}, {"role": "user", "content": sentence(rng)}]
+    model, specs = word(rng), [spec(word(rng))]
+    chosen = {"temperature": 0, "max_tokens": rng.randrange(50, 500)}
+    for settings, options in (({}, {}), (chosen, {"seed": rng.randrange(999)})):
+        seen = complete(learner, [], messages=messages, options=options, model=model, specs=specs, **settings)
+        wanted = {"model": model, "messages": messages, "tools": specs, **settings, **options}
+        message = "Send self.model, messages, self.specs and **self.options, once."
+        expect_equal([sent["request"] for sent in seen.of("sent")], [wanted], message)
+        expect_equal(seen.value[0], RETURNED, "Return the whole response, as the SDK gave it.")
+
+
+@rule("5.5")
+def test_attempts(learner):
+    """There are retries + 1 attempts, and then None"""
+    for retries, seen in exhausted(learner):
+        expect_equal(
+            len(seen.of("sent")), retries + 1, f"With retries={retries}, every attempt failed. Attempts:"
+        )
+        expect_equal(seen.value[0], None, "When no attempt gives a response with choices, return None.")
+
+
+@rule("5.6")
+def test_connection_errors(learner):
+    """A lost connection and a time-out are tried again"""
+    expect_recovery(learner, {"APIConnectionError": NO_CONNECTION, "APITimeoutError": TIMEOUT})
+
+
+@rule("5.6")
+def test_busy_server(learner):
+    """408 and 429 are tried again"""
+    expect_recovery(learner, {"status 429": http_error(429), "status 408": http_error(408)})
+
+
+@rule("5.6")
+def test_server_errors(learner, rng):
+    """Every 5xx is tried again"""
+    server_errors(learner, rng)
+
+
+@rule("5.6")
+def test_no_choices(learner):
+    """A 200 with no choices is tried again"""
+    expect_recovery(
+        learner, {"a 200 whose choices is None": NO_CHOICES, "a 200 whose choices is []": EMPTY_CHOICES}
+    )
+
+
+@rule("5.6")
+def test_client_errors(learner, rng):
+    """Any other 4xx returns None at once"""
+    statuses, seen = client_errors(learner, rng)
+    kinds = [event["kind"] for event in seen.of("sent", "returned")]
+    for index, status in enumerate(statuses):
+        after = kinds[2 * index + 1]
+        assert after == "returned", (
+            f"After status {status} you tried again. The same request can only fail again."
+        )
+        expect_equal(seen.value[index], None, f"After status {status}, return None.")
+
+
+@rule("5.5")
+def test_same_request_again(learner, rng):
+    """A retry sends the same request, and the first reply with choices ends the attempts"""
+    turns = [http_error(500), reply(None, finish="length")]
+    seen = complete(learner, turns, retries=3, temperature=0.5, specs=[spec(word(rng))])
+    first, *later = [sent["request"] for sent in seen.of("sent")]
+    expect_equal(
+        len(later), 1, "The second attempt had choices, though with no text, so it is the last. Retries:"
+    )
+    expect_equal(later[0], first, "The retry must be the same request as the first attempt.")
+    expect_equal(seen.value[0], "the response None", "Return the response that has choices.")
+
+
+@rule("5.7")
+def test_backoff(learner, rng):
+    """The waits double, from half a second"""
+    expect_waits(
+        server_errors(learner, rng), [0.5, 1, 2, 4, 8, 16, 32], "Seven attempts failed; the eighth worked."
+    )
+
+
+@rule("5.7")
+def test_wait_after_every_failure(learner):
+    """A lost connection and an empty reply are waited out too"""
+    seen = expect_recovery(learner, {"APIConnectionError": NO_CONNECTION, "APITimeoutError": TIMEOUT})
+    expect_waits(seen, [0.5, 1], "A lost connection, then a time-out, then a good reply.")
+    seen = expect_recovery(
+        learner, {"a 200 whose choices is None": NO_CHOICES, "a 200 whose choices is []": EMPTY_CHOICES}
+    )
+    expect_waits(seen, [0.5, 1], "Two replies with no choices, then a good one.")
+
+
+@rule("5.7")
+def test_no_needless_wait(learner, rng):
+    """There is no wait before the first attempt or after the last"""
+    for retries, seen in exhausted(learner):
+        expect_waits(seen, [0.5, 1][:retries], f"All {retries + 1} attempts failed. Wait only between them.")
+        order = [event["kind"] for event in seen.of("sent", "wait")]
+        expect_equal(order, ["sent", "wait"] * retries + ["sent"], "Each wait goes between two attempts.")
+    expect_waits(client_errors(learner, rng)[1], [], "After a 4xx that is not tried again, do not wait.")
+
+
+@rule("5.7")
+def test_retry_after(learner, rng):
+    """Each wait is the longer of the backoff and what that attempt's error asks for"""
+    long, milliseconds = rng.randrange(40, 48), rng.randrange(2500, 3200)
+    failures = {
+        f"429 with retry-after {long}": http_error(429, {"retry-after": str(long)}),
+        "a 200 with no choices": NO_CHOICES,
+        f"503 with retry-after-ms {milliseconds}": http_error(503, {"retry-after-ms": str(milliseconds)}),
+        "429 with retry-after 1": http_error(429, {"retry-after": "1"}),
+        "429 with retry-after 'soon'": http_error(429, {"retry-after": "soon"}),
+    }
+    seen = expect_recovery(learner, failures)
+    expect_waits(seen, [long, 1, milliseconds / 1000, 4, 8], f"The attempts got: {'; '.join(failures)}.")
+
+
+@rule("5.7")
+def test_each_completion_starts_afresh(learner):
+    """Attempts and waits start again for each completion"""
+    turns = transcripts.load("flaky")["turns"]
+    seen = complete(learner, turns, completions=2, retries=1)
+    message = "Two completions each failed once: a 429 that asked for 2 s, then a 200 with no choices."
+    expect_waits(seen, [2, 0.5], message)
+    expect_equal(len(seen.of("sent")), 4, f"{message} Requests:")
+
+
+@rule("5.5")
+@stub_passes
+def test_interrupt_in_a_request(learner):
+    """Ctrl-C during a request still stops the program"""
+    seen = learner.try_to("interrupt")
+    passed = seen.raised and seen.raised.type == "KeyboardInterrupt"
+    expect(passed, "Catch the SDK's errors, not everything.", "KeyboardInterrupt is raised", seen.raised)

@@ -1,0 +1,158 @@
+import json
+
+import pytest
+
+import transcripts
+from grader.checking.expect import expect, expect_equal
+from steps.harness.assertions import expect_fields
+from steps.harness.replies import parsed, sentence, tool_call
+
+rule, stub_passes = pytest.mark.rule, pytest.mark.stub_passes
+
+
+def text(rng, length, opening=""):
+    filler = opening + "".join(f"{number} {sentence(rng)} " for number in range(5))
+    return (filler * (length // len(filler) + 1))[:length]
+
+
+def hand_over(learner, rng, limit, contents, trace_path="trace.jsonl"):
+    cases = [
+        {
+            "step": rng.randrange(2, 9),
+            "call": parsed(tool_call(rng, arguments='{"cut off": ')),
+            "content": content,
+            "elapsed_ms": rng.uniform(5, 3000) if index else 0.0,
+        }
+        for index, content in enumerate(contents)
+    ]
+    settings = {"max_result_chars": limit, "trace_path": trace_path}
+    outcomes = learner.run("hand_over", settings=settings, cases=cases).value
+    return [{**case, **outcome, "limit": limit} for case, outcome in zip(cases, outcomes, strict=True)]
+
+
+def short_results(learner, rng):
+    limit = rng.randrange(1600, 2000)
+    refusal = json.dumps({"error": "no", "executed": False})
+    contents = [
+        refusal,
+        text(rng, 60),
+        "",
+        " truncated \n",
+        text(rng, limit - 1),
+        text(rng, limit),
+        "é" * limit,
+    ]
+    return hand_over(learner, rng, limit, contents)
+
+
+def long_results(learner, rng):
+    limit = rng.randrange(300, 900)
+    contents = [
+        text(rng, limit * 3),
+        text(rng, limit + 1),
+        text(rng, limit + 90, '{"error": "'),
+        " é\n" * limit,
+    ]
+    return hand_over(learner, rng, limit, contents)
+
+
+def expect_cut(outcome):
+    content, shown, limit = outcome["content"], outcome["shown"], outcome["limit"]
+    case = f"The content has {len(content)} characters, and max_result_chars is {limit}."
+    expect(isinstance(shown, str), "on_tool_result must return the text for the model.", "a string", shown)
+    expect(len(shown) <= limit, f"{case} The marker counts too. Length:", f"at most {limit}", len(shown))
+    kept = limit - 80
+    expect_equal(
+        shown[:kept], content[:kept], f"{case} Keep at least its first {kept}, unchanged, at the start."
+    )
+    marked = "truncated" in shown[kept:].lower()
+    expect(marked, f"{case} Tell the model that it was cut.", "an end with the word truncated", shown[-80:])
+
+
+def only_record(outcome):
+    case = f"A result of {len(outcome['content'])} characters"
+    expect_equal(len(outcome["records"]), 1, f"{case} needs exactly one self.trace record. Records:")
+    expect(
+        isinstance(outcome["records"][0], dict), "Give self.trace a dict.", "a dict", outcome["records"][0]
+    )
+    return outcome["records"][0]
+
+
+@rule("7.1")
+@stub_passes
+def test_short_content(learner, rng):
+    """Content up to the limit comes back unchanged"""
+    for outcome in short_results(learner, rng):
+        case = f"The content has {len(outcome['content'])} characters, and max_result_chars is {outcome['limit']}."
+        expect_equal(outcome["shown"], outcome["content"], f"{case} Return it as it is.")
+
+
+@rule("7.2")
+def test_long_content(learner, rng):
+    """Longer content is cut to the limit, marker included"""
+    for outcome in long_results(learner, rng):
+        expect_cut(outcome)
+
+
+@rule("7.2")
+def test_other_limits(learner, rng):
+    """The cut follows max_result_chars, small or large"""
+    for limit, length in ((100, 100_000), (rng.randrange(3000, 4000), 5000)):
+        expect_cut(*hand_over(learner, rng, limit, [text(rng, length)]))
+
+
+@rule("7.2")
+def test_tracing_off(learner, rng):
+    """Content is cut with tracing off too"""
+    [outcome] = hand_over(learner, rng, 400, [text(rng, 1000)], trace_path=None)
+    assert outcome["shown"] != outcome["content"], (
+        "With trace_path=None, 1000 characters passed a limit of 400."
+    )
+    expect_cut(outcome)
+
+
+@rule("7.3")
+def test_one_record_a_call(learner, rng):
+    """Each call is one record, with its step, call_id and tool"""
+    for outcome in short_results(learner, rng) + long_results(learner, rng):
+        wanted = {"step": outcome["step"], "call_id": outcome["call"]["id"], "tool": outcome["call"]["name"]}
+        expect_fields(
+            only_record(outcome), wanted, "The record must have result.steps, and the call's id and name."
+        )
+
+
+@rule("7.3")
+def test_elapsed_ms(learner, rng):
+    """The record has the elapsed_ms that it was given"""
+    for outcome in short_results(learner, rng) + long_results(learner, rng):
+        got, wanted = only_record(outcome).get("elapsed_ms"), outcome["elapsed_ms"]
+        close = type(got) in (int, float) and abs(got - wanted) < 1
+        expect(close, 'The record\'s "elapsed_ms" is the argument, as a number.', f"about {wanted:.0f}", got)
+
+
+@rule("7.3")
+def test_size_before_the_cut(learner, rng):
+    """result_chars is the length before any cut"""
+    for outcome in long_results(learner, rng) + short_results(learner, rng):
+        wanted = {"result_chars": len(outcome["content"])}
+        expect_fields(only_record(outcome), wanted, "Count the characters of the content as it came in.")
+
+
+@rule("7.3")
+def test_truncated_flag(learner, rng):
+    """truncated is True when the content was cut, and otherwise False"""
+    for outcome in short_results(learner, rng) + long_results(learner, rng):
+        length, limit = len(outcome["content"]), outcome["limit"]
+        message = f"The content has {length} characters, and max_result_chars is {limit}."
+        expect_fields(only_record(outcome), {"truncated": length > limit}, message)
+
+
+@rule("7.2")
+@pytest.mark.uses(1, 2, 3)
+def test_big_result(learner):
+    """In a real run, the model is sent the cut result"""
+    seen = learner.run("replay", transcript=transcripts.load("big-result"), keep=7)
+    sent = seen.of("sent")[1]["request"]["messages"][-1]["content"]
+    expect(
+        len(sent) <= 1500, "The list of orders is over the limit. Characters sent:", "at most 1500", len(sent)
+    )

@@ -1,0 +1,88 @@
+"""The fake chat server as a scenario uses it: every request and reply becomes an event."""
+
+from typing import Any
+
+from openai.types.chat import ChatCompletion
+
+from fake_client import FakeChatServer
+from grader.worker.scene import Scene
+from transcripts import Turn, message_of, reasoning_of
+
+
+class WatchedServer(FakeChatServer):
+    def __init__(self, scene: Scene, turns: list[Turn], *, strict: bool = True, seconds: float = 0) -> None:
+        """A server that is not `strict` notes a bad request and goes on, so each rule can be judged alone."""
+        super().__init__(turns, self._log)
+        self.scene, self.strict, self.seconds = scene, strict, seconds
+        self._messages_seen = 0
+
+    def refusal(self, request: dict[str, Any]) -> str | None:
+        fault = super().refusal(request)
+        if fault and not self.strict:
+            self.scene.record("server", f"a real server would refuse this with a 400: {fault}")
+        return fault if self.strict else None
+
+    def _log(self, kind: str, detail: Any) -> None:
+        if kind == "complaint":
+            self.scene.complain(detail)
+        elif kind == "request":
+            self.scene.record("sent", self._news_in(detail.get("messages")), request=detail)
+        else:
+            self.scene.clock.advance(self.seconds)
+            if reasoning := reasoning_of(message_of(detail) or {}):
+                self.scene.record("reasoning", reasoning)
+            self.scene.record("reply", describe_turn(detail))
+
+    def _news_in(self, messages: Any) -> str:
+        messages = messages if isinstance(messages, list) else [messages]
+        seen = self._messages_seen if self._messages_seen <= len(messages) else 0
+        self._messages_seen = len(messages)
+        heading = f"request {len(self.requests)}: {len(messages)} messages"
+        if seen:
+            heading += f", {len(messages) - seen} of them new"
+        return "\n".join([heading, *map(_describe_message, messages[seen:])])
+
+
+def describe_turn(turn: Turn) -> str:
+    if "failure" in turn:
+        return "a time-out" if turn["failure"] == "timeout" else "no connection"
+    message = message_of(turn)
+    if message is None:
+        headers = "".join(f", {name}: {value}" for name, value in turn.get("headers", {}).items())
+        return f"status {turn['status']}{headers}, {turn['body']}"
+    lines = [str(message["content"])] if message.get("content") else []
+    for call in message.get("tool_calls") or []:
+        lines.append(f"{call.get('id')}: {call['function']['name']}({call['function'].get('arguments')})")
+    return "\n".join([*lines, f"finish_reason: {turn['body']['choices'][0].get('finish_reason')!r}"])
+
+
+def _describe_message(message: Any) -> str:
+    if not isinstance(message, dict):
+        return repr(message)
+    if message.get("role") == "tool":
+        return f"tool ({message.get('tool_call_id')}): {message.get('content')}"
+    if isinstance(calls := message.get("tool_calls"), list):
+        return f"{message.get('role')}: its reply, with {len(calls)} call{'s' * (len(calls) != 1)}"
+    return f"{message.get('role')}: {message.get('content')}"
+
+
+def ask(client: Any, messages: Any, model: str = "scripted") -> ChatCompletion:
+    """A completion through the SDK. `post` skips only its slow walk over the request's type hints."""
+    body = {"model": model, "messages": messages}
+    response: ChatCompletion = client.post("/chat/completions", body=body, cast_to=ChatCompletion)
+    return response
+
+
+def _warm_up() -> None:
+    """The SDK builds much on first use. Done here, before the fork, every worker has it for nothing."""
+    call = {"id": "1", "type": "function", "function": {"name": "f", "arguments": "{}"}}
+    message = {"role": "assistant", "content": None, "tool_calls": [call]}
+    usage = {"total_tokens": 1, "prompt_tokens_details": {}, "completion_tokens_details": {}}
+    turn = {"status": 200, "body": {"choices": [{"message": message}], "usage": usage}}
+    client: Any = FakeChatServer([turn]).client()
+    messages = [{"role": "user", "content": ""}]
+    response = client.chat.completions.create(model="m", messages=messages, tools=[{"type": "function"}])
+    response.choices[0].message.to_dict(warnings=False)
+
+
+_warm_up()

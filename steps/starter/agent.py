@@ -1,0 +1,263 @@
+"""A tool-calling agent, in seven steps.
+
+A model cannot run anything. It can only reply "please call this tool". An agent is the loop that
+runs the call, sends the result back, and asks again until the model has an answer.
+
+Every rule that is graded has a number and stands in a docstring below. Throughout:
+
+- a `message` is the SDK's `response.choices[0].message`, and a `call` is a dict from step 1;
+- an *error* is a JSON object, as a string, with a non-empty string under "error", such as
+  '{"error": "no such tool: fly"}'. What an error names goes in that string. Other keys are fine;
+- the wording of your messages is not graded, apart from the words that a rule names;
+- you may add helpers, print, and import from the standard library, openai and jsonschema.
+"""
+
+import json
+import math
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import jsonschema
+import openai
+from openai.types.chat import ChatCompletion, ChatCompletionMessage
+
+import tools
+from given import MODEL, SYSTEM, Result, append_json_line, assistant_message, retry_after, text_of, todo
+from tools import SIDE_EFFECT_TOOLS, TOOL_SPECS
+
+Call = dict[str, Any]
+Registry = dict[str, Callable[..., Any]]
+
+
+def parse_tool_calls(message: ChatCompletionMessage) -> list[Call]:
+    """Step 1, parse: what does the model want to run?
+
+    1.1 Return a list with one dict per call in `message.tool_calls`, in order, with exactly the keys
+        "id", "name" and "arguments".
+    1.2 "arguments" stays as the server sent it: not parsed, not tidied, even when it is not JSON.
+    1.3 `tool_calls` of None or [] gives []. Text beside the calls changes nothing.
+    """
+    # TODO step 1
+    raise todo(1)
+
+
+def build_registry(specs: list[Any], module: object = tools) -> Registry:
+    """Step 2, registry: which functions may the model reach?
+
+    A spec looks like {"type": "function", "function": {"name": ..., "parameters": ...}}.
+
+    2.1 Return a dict from each name in `specs` to the function of that name in `module`, holding
+        nothing else.
+    2.2 A declared name that is missing or not callable raises an exception, of any ordinary type,
+        that names it.
+    """
+    # TODO step 2
+    raise todo(2)
+
+
+def dispatch(registry: Registry, name: str, args: dict[str, Any]) -> str:
+    """Step 2, dispatch: run one tool.
+
+    2.3 Call the tool with `args` as keyword arguments, and return its value JSON-encoded, with no
+        wrapper.
+    2.4 A name that is not in the registry returns an error that names it. You may catch a tool's
+        exception or let it pass: step 5 deals with it.
+    """
+    # TODO step 2
+    raise todo(2)
+
+
+class Agent:
+    def __init__(
+        self,
+        client: openai.OpenAI,
+        model: str = MODEL,
+        specs: list[Any] = TOOL_SPECS,
+        registry: Registry | None = None,
+        max_steps: int = 8,
+        max_tool_calls: int = 20,
+        token_budget: int = 30000,
+        max_result_chars: int = 1500,
+        auto_approve: bool = False,
+        approval_limit: float = 100,
+        trace_path: str | Path | None = None,
+        audit_path: str | Path | None = "audit.jsonl",
+        retries: int = 1,
+        temperature: float | None = None,
+        max_tokens: int | None = None,
+        system: str = SYSTEM,
+    ) -> None:
+        self.client, self.model, self.system, self.specs = client, model, system, specs
+        self.max_steps, self.max_tool_calls, self.token_budget = max_steps, max_tool_calls, token_budget
+        self.max_result_chars, self.retries = max_result_chars, retries
+        self.auto_approve, self.approval_limit = auto_approve, approval_limit
+        self.trace_path, self.audit_path = trace_path, audit_path
+        self.temperature, self.max_tokens = temperature, max_tokens
+        least = {
+            "max_steps": 1,
+            "max_tool_calls": 1,
+            "token_budget": 1,
+            "max_result_chars": 100,
+            "retries": 0,
+        }
+        for name, floor in least.items():
+            if getattr(self, name) < floor:
+                raise ValueError(f"{name} must be at least {floor}")
+
+        self.registry = build_registry(specs) if registry is None else registry
+        self.schemas = {spec["function"]["name"]: spec["function"].get("parameters") or {} for spec in specs}
+        options = {"temperature": temperature, "max_tokens": max_tokens}  # some models refuse these
+        self.options: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
+        self.approved: dict[str, float] = {}  # order id -> dollars approved so far
+
+    def run(self, question: str) -> Result:
+        """Step 3, the loop: ask, run the tools, and ask again.
+
+        The hooks named here are steps 4 to 7. Their stubs pass through, so call them now.
+
+        3.1 Each run starts a new `Result(question)`, whose `messages` begin with `self.system` as the
+            "system" message, then the question as the "user" message. Messages are plain dicts.
+        3.2 Before each completion ask `self.over_budget(result)`. A name stops the run and goes in
+            `stopped_by`. `run` checks no limit itself.
+        3.3 Add 1 to `steps`, then call `self.call_model(messages)` with the whole conversation. None
+            stops the run, with "provider_error" in `stopped_by`.
+        3.4 Add the response's `usage.total_tokens` to `tokens`. Missing usage or a missing total adds 0.
+        3.5 Append the assistant's message to `result.messages`, the final one too, with the extra
+            fields that the server put on it and on its calls. `assistant_message(message)` keeps them.
+        3.6 No tool calls ends the run and calls continue it, whatever `finish_reason` says. `answer`
+            is the text, or "" when there is none, as `text_of(message)` gives it. A stopped run's
+            `answer` is None.
+        3.7 For each call, one at a time, in order, ask `self.refuse_call(result)`. A string is the
+            call's content, and the tool does not run. None means that the content is
+            `execute_call(self, call)`.
+        3.8 Pass every content, a refusal too, through `self.on_tool_result(result, call, content,
+            elapsed_ms)`. What that returns is the "content" of a message with "role" "tool" and the
+            call's id as "tool_call_id". `elapsed_ms` is this call's own time in milliseconds; a
+            refusal's may be 0.
+        3.9 Add {"name", "arguments", "result"} to `result.tool_calls` for each call that was not
+            refused, before the next call is looked at: raw arguments, and the content the model saw.
+        3.10 Answered or stopped, return the result with `duration_ms` set. Exceptions pass.
+        """
+        # TODO step 3
+        raise todo(3)
+
+    def over_budget(self, result: Result) -> str | None:
+        """Step 4, budgets: must the run stop?
+
+        4.1 A budget is spent when used >= limit: `result.steps` against `self.max_steps`,
+            `len(result.tool_calls)` against `self.max_tool_calls`, and `result.tokens` against
+            `self.token_budget`.
+        4.2 Return the first that is spent of "max_steps", "max_tool_calls", "token_budget", or None.
+        """
+        # TODO step 4
+        return None
+
+    def refuse_call(self, result: Result) -> str | None:
+        """Step 4, budgets: make the tool cap hold inside one batch of calls.
+
+        4.3 Once the tool-call budget is spent, return an error that also has "executed": false.
+            Otherwise return None, whatever the other two budgets say.
+        """
+        # TODO step 4
+        return None
+
+    def call_model(self, messages: list[Any]) -> ChatCompletion | None:
+        """Step 5, retries: get one completion from a server that sometimes fails.
+
+        5.5 Call `self.client.chat.completions.create` with `model=self.model, messages=messages,
+            tools=self.specs, **self.options`, up to `self.retries + 1` times. Return the first
+            response that has choices, or None. KeyboardInterrupt passes.
+        5.6 Try again after `openai.APIConnectionError` (time-outs included), after an error whose
+            `status_code` is 408, 429 or 5xx, and after a response whose `choices` is None or empty.
+            Any other 4xx returns None at once. Not graded: 409, other exceptions, other malformed
+            replies.
+        5.7 Between attempts, and only between them, `time.sleep` once. After this completion's failed
+            attempt n (from 1), wait `max(0.5 * 2 ** (n - 1), retry_after(error))` seconds, where
+            `error` is that attempt's, if it raised one. Up to 25% of added jitter is fine. Not graded:
+            waits above 60 s, and a date in the header.
+        """
+        # TODO step 5
+        response: ChatCompletion = self.client.chat.completions.create(
+            model=self.model, messages=messages, tools=self.specs, **self.options
+        )
+        return response
+
+    def on_tool_result(self, result: Result, call: Call, content: str, elapsed_ms: float) -> str:
+        """Step 7, tracing: bound what the model sees, and keep a record. (Steps 5 and 6 go on below.)
+
+        7.1 Content of at most `self.max_result_chars` characters comes back unchanged.
+        7.2 Longer content comes back as at least its first `max_result_chars - 80` characters, then a
+            marker with the word "truncated": at most `max_result_chars` characters in all. This holds
+            with tracing off too.
+        7.3 Each call is one `self.trace` record with "step" (`result.steps`), "call_id", "tool",
+            "elapsed_ms" (rounding to whole milliseconds is fine), "result_chars" (before any cut) and
+            "truncated" (a boolean). Other keys are fine.
+        """
+        # TODO step 7
+        return content
+
+    def trace(self, record: dict[str, Any]) -> None:
+        append_json_line(self.trace_path, record)
+
+    def audit(self, record: dict[str, Any]) -> None:
+        append_json_line(self.audit_path, {**record, "ts": time.time()})
+
+    def log(self, text: str) -> None:
+        print(text, file=sys.stderr)
+
+
+def run_tool(agent: Agent, name: str, args: dict[str, Any]) -> str:
+    """The only road to a tool, so that the policy sees every call."""
+    denial = check_policy(agent, name, args)
+    if denial is not None:
+        return json.dumps({"error": denial, "executed": False})
+    return dispatch(agent.registry, name, args)
+
+
+def execute_call(agent: Agent, call: Call) -> str:
+    """Step 5, errors: turn whatever goes wrong into something that the model can read.
+
+    5.1 Return `run_tool(agent, name, args)`, and never raise an Exception, whatever raised it.
+        KeyboardInterrupt passes. A tool runs at most once per call.
+    5.2 Arguments of "" or None mean {}. Text that is not JSON, or JSON that is not an object, is an
+        error. Not graded: NaN and Infinity, spaces alone, and arguments that are neither text nor None.
+    5.3 Arguments that break `agent.schemas[name]` (use jsonschema) are an error that names a property
+        at fault. The validation error's `message` alone may not, so see its `json_path`. A name with
+        no schema accepts any object. When 5.2 or 5.3 gives an error, neither the policy nor the tool
+        is reached. Of two faults in one call, either may be reported.
+    5.4 A tool that is not in the registry is an error that names it. A tool that raises is an error
+        that holds the exception's message, and is still an error when that message is empty.
+    """
+    # TODO step 5
+    return run_tool(agent, call["name"], json.loads(call["arguments"]))
+
+
+def check_policy(agent: Agent, name: str, args: dict[str, Any]) -> str | None:
+    """Step 6, policy: decide in code what the model may do.
+
+    6.1 Return None to allow the call, or a non-empty reason to deny it. Never prompt.
+    6.2 A tool outside SIDE_EFFECT_TOOLS is allowed and not audited.
+    6.3 A "refund" needs a string "order_id" and an "amount_usd" that is a finite number above 0.
+        Anything else (a string, a boolean, NaN, a missing key) is denied, even with `auto_approve`.
+    6.4 A refund is allowed while the order's approved total, this amount included, is at most
+        `agent.approval_limit`, or when `agent.auto_approve` is set. Keep the totals in
+        `agent.approved`: an allowed refund, auto-approved or not, adds to its order's total, and a
+        denied one does not. Totals last across runs. Checks use amounts that floats hold exactly, and
+        no empty order id.
+    6.5 Any other tool in SIDE_EFFECT_TOOLS is allowed only with `auto_approve`. Checks may add names
+        to that set.
+    6.6 Each decision on a tool in SIDE_EFFECT_TOOLS, every refund included, is one `agent.audit`
+        record with "tool", "args", "decision" ("allow" or "deny") and, for a denial, "reason". Other
+        keys are fine.
+    """
+    # TODO step 6
+    return None
+
+
+if __name__ == "__main__":
+    import command_line
+
+    sys.exit(command_line.main(sys.modules[__name__]))
