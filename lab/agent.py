@@ -96,7 +96,13 @@ class Agent:
         self.auto_approve, self.approval_limit = auto_approve, approval_limit
         self.trace_path, self.audit_path = trace_path, audit_path
         self.temperature, self.max_tokens = temperature, max_tokens
-        least = {"max_steps": 1, "max_tool_calls": 1, "token_budget": 1, "max_result_chars": 100, "retries": 0}
+        least = {
+            "max_steps": 1,
+            "max_tool_calls": 1,
+            "token_budget": 1,
+            "max_result_chars": 100,
+            "retries": 0,
+        }
         for name, floor in least.items():
             if getattr(self, name) < floor:
                 raise ValueError(f"{name} must be at least {floor}")

@@ -30,11 +30,10 @@ class FakeServer(ABC):
     def http_client(self) -> httpx2.Client:
         return httpx2.Client(transport=httpx2.MockTransport(self.handle))
 
-    def handle(self, request: httpx2.Request) -> httpx2.Response:
-        body = json.loads(request.content)
-        self.requests.append(body)
-        self.on_event("request", body)
-        if fault := self.refusal(body):
+    def next_turn(self, request: dict[str, Any]) -> Turn:
+        self.requests.append(request)
+        self.on_event("request", request)
+        if fault := self.refusal(request):
             self.complain(f"A real server refuses request {len(self.requests)} with a 400: {fault}.")
         if len(self.played) == len(self.turns):
             self.complain(
@@ -45,6 +44,10 @@ class FakeServer(ABC):
         turn = self.turns[len(self.played)]
         self.played.append(turn)
         self.on_event("reply", turn)
+        return turn
+
+    def handle(self, request: httpx2.Request) -> httpx2.Response:
+        turn = self.next_turn(json.loads(request.content))
         if turn.get("failure") == "timeout":
             raise httpx2.ReadTimeout("timed out", request=request)
         if "failure" in turn:

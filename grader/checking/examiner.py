@@ -62,7 +62,7 @@ class Examiner:
                     f"Step {step.number} has no check {check_id!r}. It has: {', '.join(checks)}."
                 )
             attempt.begin(step)
-            result = StepResult(step.number, [self._run_check(attempt, checks[check_id], None)])
+            result = StepResult(step.number, [self._run_check(attempt, checks[check_id])])
             seen = attempt.seen
             return self._name_earlier_steps(result, attempt, {}).checks[0], seen
 
@@ -79,15 +79,13 @@ class Examiner:
 
     def _run_step(self, attempt: Attempt, step: Step, steps_after: int = 0) -> StepResult:
         attempt.begin(step, steps_after)
-        checks = self.suites.checks(step)
-        pairs = zip(checks, [*checks[1:], None], strict=True)
         return StepResult(
-            step.number, [self._run_check(attempt, check, following) for check, following in pairs]
+            step.number, [self._run_check(attempt, check) for check in self.suites.checks(step)]
         )
 
-    def _run_check(self, attempt: Attempt, check: "Check", following: "Check | None") -> Outcome:
+    def _run_check(self, attempt: Attempt, check: "Check") -> Outcome:
         attempt.seen = []
-        error = self.suites.run(check, following, attempt)
+        error = self.suites.run(check, attempt)
         failure = explain(error, self.course.rules[check.rule], attempt) if error else None
         return Outcome(check.id, check.rule, check.title, check.stub_passes, failure)
 

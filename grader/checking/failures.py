@@ -16,6 +16,8 @@ def explain(error: BaseException, rule: Rule, attempt: Attempt) -> Failure:
     """Raises GraderError where the fault is not the learner's."""
     if isinstance(error, GraderError):
         raise error
+    if type(error).__name__ == "Failed":  # pytest.fail, or pytest.raises that saw nothing raised
+        error = AssertionError(str(error))
     if not attempt.seen or isinstance(error, OSError | ImportError) or not isinstance(error, Exception):
         raise GraderError(f"A check of rule {rule.number} is broken: {type(error).__name__}: {error}")
 

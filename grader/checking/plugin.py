@@ -37,8 +37,7 @@ class SuitePlugin:
 
     @pytest.fixture
     def rng(self, request: pytest.FixtureRequest) -> random.Random:
-        """Every check of a step starts from the same state, so checks can share a scenario."""
-        return random.Random(f"{self._attempt_for(request).seed}/{request.path.parent.name}")
+        return seeded(self._attempt_for(request), request.path)
 
     def _attempt_for(self, request: pytest.FixtureRequest) -> Attempt:
         if self.attempt is None:  # plain pytest, with no examiner: check the working copy
@@ -49,6 +48,11 @@ class SuitePlugin:
         if self.attempt.step is not (step := self._steps[request.path.parent]):
             self.attempt.begin(step)
         return self.attempt
+
+
+def seeded(attempt: Attempt, suite: Path) -> random.Random:
+    """Every check of a step starts from the same state, so checks can share a scenario."""
+    return random.Random(f"{attempt.seed}/{suite.parent.name}")
 
 
 def install(config: pytest.Config, root: Path) -> None:

@@ -1,14 +1,17 @@
 """Has pytest collect the suites once, and keeps its session open to run them on each submission."""
 
+import inspect
 import os
 import threading
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import pytest
 
 from grader.checking.attempt import Attempt
-from grader.checking.plugin import SuitePlugin
+from grader.checking.learner import Learner
+from grader.checking.plugin import SuitePlugin, seeded
 from grader.course import Course, Step
 from grader.errors import GraderError
 
@@ -28,6 +31,7 @@ class Check:
     stub_passes: bool
     uses: tuple[int, ...]
     item: pytest.Function
+    parameters: tuple[str, ...]
 
 
 class Suites:
@@ -51,7 +55,7 @@ class Suites:
     def checks(self, step: Step) -> list[Check]:
         if step.number not in self._checks:
             for file, problem in self._problems.items():
-                if step.folder.name in file:
+                if step.folder.name in Path(file).parts:
                     raise GraderError(f"{file} cannot be loaded: {problem}")
             items = [item for item in self._items if item.path.parent == step.folder]
             if not items:
@@ -59,10 +63,22 @@ class Suites:
             self._checks[step.number] = [self._describe(item, step) for item in items]
         return self._checks[step.number]
 
-    def run(self, check: Check, following: Check | None, attempt: Attempt) -> BaseException | None:
+    def run(self, check: Check, attempt: Attempt) -> BaseException | None:
         """What the check raised, or None if it passed."""
+        item = check.item
+        known = {"learner": Learner(attempt), "rng": seeded(attempt, item.path)}
+        known.update(item.callspec.params if hasattr(item, "callspec") else {})
+        if set(item.fixturenames) - {"request"} - set(known) or "request" in check.parameters:
+            return self._run_with_fixtures(check, attempt)
+        try:  # pytest's set-up and tear-down would cost more than the check does
+            item.obj(**{name: known[name] for name in check.parameters})
+        except (Exception, pytest.fail.Exception, pytest.skip.Exception) as error:
+            return error
+        return None
+
+    def _run_with_fixtures(self, check: Check, attempt: Attempt) -> BaseException | None:
         self._plugin.attempt, self._errors, self._called = attempt, [], False
-        check.item.config.hook.pytest_runtest_protocol(item=check.item, nextitem=following and following.item)
+        check.item.config.hook.pytest_runtest_protocol(item=check.item, nextitem=None)
         if not self._errors and not self._called:
             raise GraderError(f"The check {check.id} did not run.")
         return self._errors[0] if self._errors else None
@@ -95,6 +111,7 @@ class Suites:
             stub_passes=item.get_closest_marker("stub_passes") is not None,
             uses=tuple(sorted({number for mark in item.iter_markers("uses") for number in mark.args})),
             item=item,
+            parameters=tuple(inspect.signature(item.obj).parameters),
         )
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:

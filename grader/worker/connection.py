@@ -7,6 +7,7 @@ from typing import Any
 
 from grader.errors import GraderError
 from grader.worker import limits
+from grader.worker.cores import share_a_core
 from grader.worker.launcher import Launcher
 from grader.worker.observation import Observation, Trouble
 from grader.worker.values import revive
@@ -31,6 +32,7 @@ class Worker:
         self.seconds = 0.0  # charged for the last request
         self.over_limit = False
         self._watchdog = Watchdog(self._process.pid)
+        self._release_core = share_a_core(self._process.pid)
         self._send({file: source.decode("latin-1") for file, source in files.items()})
 
     def ask(self, request: dict[str, Any], seconds: float) -> Observation:
@@ -64,6 +66,7 @@ class Worker:
     def close(self) -> None:
         if self.alive:
             self.alive = False
+            self._release_core()
             self._watchdog.close(with_children="processes" not in self.protections)
             self._process.end()
             for stream in (self._process.reader, self._process.writer):

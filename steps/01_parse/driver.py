@@ -4,16 +4,16 @@ from typing import Any
 
 from grader.worker.scene import Scene
 from grader.worker.values import plain
-from steps.harness.servers import WatchedServer, ask
+from steps.harness.servers import WatchedServer
 from transcripts import Turn
 
 
 def parse(scene: Scene, turns: list[Turn], question: str = "Please help.") -> list[Any]:
     module = scene.load()
-    client = WatchedServer(scene, turns).client()
+    server = WatchedServer(scene, turns)
     results = []
     for _ in turns:
-        message = ask(client, [{"role": "user", "content": question}]).choices[0].message
+        message = server.ask([{"role": "user", "content": question}]).choices[0].message
         results.append(plain(module.parse_tool_calls(message)))
         scene.record("returned", repr(results[-1]))
     return results

@@ -9,7 +9,7 @@ from typing import Any
 import tools
 from grader.worker.scene import Scene
 from steps.harness.agents import watched_tool
-from steps.harness.servers import WatchedServer, ask
+from steps.harness.servers import WatchedServer
 from transcripts import Turn
 
 MEMBERS: dict[str, Callable[[], Any]] = {
@@ -58,7 +58,7 @@ def dispatch(scene: Scene, values: dict[str, Any], calls: list[tuple[str, Any]])
 
 def dispatch_first_call(scene: Scene, turn: Turn, question: str) -> Any:
     module = scene.load()
-    response: Any = ask(WatchedServer(scene, [turn]).client(), [{"role": "user", "content": question}])
+    response = WatchedServer(scene, [turn]).ask([{"role": "user", "content": question}])
     function = response.choices[0].message.tool_calls[0].function
     content = module.dispatch(
         module.build_registry(tools.TOOL_SPECS), function.name, json.loads(function.arguments)

@@ -12,7 +12,7 @@ from typing import Any
 from grader.worker.scene import Scene
 from grader.worker.values import plain
 from steps.harness.agents import build_agent, describe_result, load_agent, replay
-from steps.harness.servers import WatchedServer, ask
+from steps.harness.servers import WatchedServer
 from transcripts import Turn
 
 __all__ = ["marathon", "replay", "run"]
@@ -21,6 +21,7 @@ __all__ = ["marathon", "replay", "run"]
 @dataclass
 class Hooks:
     scene: Scene
+    server: WatchedServer
     stop_after: int | None = None  # completions, after which over_budget says `stop_name`
     stop_name: str = "max_steps"
     fail_after: int | None = None  # completions, after which call_model says None
@@ -39,7 +40,7 @@ class Hooks:
     def install(self, module: Any) -> None:
         module.Agent.over_budget = lambda _, result: self.over_budget(result)
         module.Agent.refuse_call = lambda _, result: self.refuse_call(result)
-        module.Agent.call_model = lambda agent, messages: self.call_model(agent, messages)
+        module.Agent.call_model = lambda _, messages: self.call_model(messages)
         module.Agent.on_tool_result = lambda _, result, call, content, elapsed_ms: self.on_tool_result(
             result, call, content, elapsed_ms
         )
@@ -58,14 +59,14 @@ class Hooks:
         self.note("over_budget", f"says {answer!r}", steps=result.steps, tokens=result.tokens)
         return answer
 
-    def call_model(self, agent: Any, messages: Any) -> Any:
+    def call_model(self, messages: Any) -> Any:
         fails = self.completions == self.fail_after
         self.note("call_model", "says None" if fails else "", steps=getattr(self.result, "steps", None))
         if fails:
             self.scene.clock.advance(0.3)
             return None
         self.completions += 1
-        return ask(agent.client, messages)
+        return self.server.ask(messages)
 
     def refuse_call(self, result: Any) -> str | None:
         spent = self.refuse_after is not None and self.executed >= self.refuse_after
@@ -91,8 +92,8 @@ def run(
     scene: Scene, turns: list[Turn], questions: list[str], settings: dict[str, Any], hooks: dict[str, Any]
 ) -> list[dict[str, Any]]:
     module = load_agent(scene, keep=3)
-    Hooks(scene, **hooks).install(module)
     server = WatchedServer(scene, turns, strict=False, seconds=0.3)
+    Hooks(scene, server, **hooks).install(module)
     agent = build_agent(module, server.client(), **settings)
     results = []
     for question in questions:
@@ -106,8 +107,8 @@ def run(
 def marathon(scene: Scene, turns: list[Turn], length: int, settings: dict[str, Any]) -> Any:
     """The first turn `length` times over, then the second. No hook ever says stop."""
     module = load_agent(scene, keep=3)
-    client = WatchedServer(scene, turns, strict=False).client()
-    calling, answering = (ask(client, [{"role": "user", "content": "Go on."}]) for _ in turns)
+    server = WatchedServer(scene, turns, strict=False)
+    calling, answering = (server.ask([{"role": "user", "content": "Go on."}]) for _ in turns)
     responses = iter([calling] * length + [answering])
     output = json.dumps("x" * 200)
     executed = []

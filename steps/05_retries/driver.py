@@ -10,6 +10,7 @@ from openai.types.chat import ChatCompletion
 from grader.worker.scene import Scene
 from steps.harness.agents import build_agent, load_agent, replay, watched_tool
 from steps.harness.servers import WatchedServer
+from tools import TOOL_SPECS
 from transcripts import Turn
 
 __all__ = ["complete", "execute", "replay"]
@@ -29,7 +30,7 @@ EXCEPTIONS: dict[str, Callable[[str], BaseException]] = {
 def execute(
     scene: Scene, specs: list[Any], tools: dict[str, Any], calls: list[Any], policy: dict[str, Any]
 ) -> list[dict[str, Any]]:
-    """A tool, like the policy, is {"returns": value}, {"raises": [type, message]} or {"returns_set": true}."""
+    """A tool or policy is {"returns": value}, {"raises": [type, message]} or {"returns_set": true}."""
     module = load_agent(scene, keep=5)
 
     def check_policy(agent: Any, name: str, args: Any) -> Any:
@@ -98,4 +99,19 @@ def _behave(behaviour: dict[str, Any]) -> Callable[..., Any]:
     return function
 
 
-jsonschema.validate({"a": 1}, {"properties": {"a": {"type": "number"}}})  # warm, as with the SDK
+def _check_each_schema_once() -> None:
+    """jsonschema.validate first checks the schema itself, which costs more than all else in a scenario."""
+    validator: Any = jsonschema.Draft202012Validator
+    check_schema, sound = validator.check_schema, set()
+
+    def check_new_schema(schema: Any, **options: Any) -> None:
+        if repr(schema) not in sound:
+            check_schema(schema, **options)
+            sound.add(repr(schema))
+
+    validator.check_schema = staticmethod(check_new_schema)
+    for spec in TOOL_SPECS:
+        check_new_schema(spec["function"]["parameters"])
+
+
+_check_each_schema_once()

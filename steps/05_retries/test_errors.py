@@ -154,7 +154,8 @@ def test_unknown_tool(learner, rng):
 
 
 def raising_tools(learner, rng):
-    kinds = "ValueError KeyError TypeError ConnectionError TimeoutError AssertionError JSONDecodeError WarehouseError"
+    kinds = "ValueError KeyError TypeError ConnectionError TimeoutError AssertionError JSONDecodeError"
+    kinds += " WarehouseError"
     tools = {f"tool_{n}": {"raises": [kind, sentence(rng)]} for n, kind in enumerate(kinds.split())}
     outcomes = execute(learner, tools, [call(name) for name in tools])
     return [(*tool["raises"], outcome) for tool, outcome in zip(tools.values(), outcomes, strict=True)]

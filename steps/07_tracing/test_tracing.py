@@ -83,8 +83,9 @@ def only_record(outcome):
 def test_short_content(learner, rng):
     """Content up to the limit comes back unchanged"""
     for outcome in short_results(learner, rng):
-        case = f"The content has {len(outcome['content'])} characters, and max_result_chars is {outcome['limit']}."
-        expect_equal(outcome["shown"], outcome["content"], f"{case} Return it as it is.")
+        content, limit = outcome["content"], outcome["limit"]
+        case = f"The content has {len(content)} characters, and max_result_chars is {limit}."
+        expect_equal(outcome["shown"], content, f"{case} Return it as it is.")
 
 
 @rule("7.2")

@@ -8,7 +8,7 @@ import command_line  # noqa: F401 - loaded now, so that an unguarded main() fail
 import tools
 from fake_client import fake_client
 from grader.worker.scene import Scene
-from steps.harness.servers import WatchedServer, ask
+from steps.harness.servers import WatchedServer
 from transcripts import Transcript
 
 AGENT_FILE = "lab/agent.py"
@@ -26,7 +26,7 @@ RESULT_FIELDS = (
 SIDE_EFFECT_TOOLS = frozenset(tools.SIDE_EFFECT_TOOLS)
 
 
-def load_agent(scene: Scene, keep: int | None) -> Any:
+def load_agent(scene: Scene, keep: int | None, server: WatchedServer | None = None) -> Any:
     """A fresh agent.py in which, of steps 4 to 7, only `keep` is the learner's. None keeps them all.
 
     The rest pass through, so that one step's mistake cannot cost another step's marks.
@@ -36,7 +36,7 @@ def load_agent(scene: Scene, keep: int | None) -> Any:
     if keep not in (None, 4):
         module.Agent.over_budget = module.Agent.refuse_call = lambda self, result: None
     if keep not in (None, 5):
-        module.Agent.call_model = lambda self, messages: ask(self.client, messages)
+        module.Agent.call_model = lambda self, messages: server and server.ask(messages)
         module.execute_call = lambda agent, call: module.run_tool(
             agent, call["name"], json.loads(call["arguments"])
         )
@@ -77,13 +77,14 @@ def replay(
     scene: Scene, transcript: Transcript, keep: int | None = None, runs: int = 1, field: Any = None
 ) -> dict[str, Any]:
     """Run the transcript's question with the real tools, and return the last run's result."""
-    module = load_agent(scene, keep)
+    server = WatchedServer(scene, transcript["turns"] * runs)
+    module = load_agent(scene, keep, server)
     settings = {"trace_path": "trace.jsonl" if keep == 7 else None, **transcript.get("settings", {})}
     if field:
         registry = module.build_registry(field.TOOL_SPECS, field)
         settings.update(specs=field.TOOL_SPECS, system=field.SYSTEM, registry=registry)
     _narrate_hooks(scene, module)
-    agent = module.Agent(WatchedServer(scene, transcript["turns"] * runs).client(), **settings)
+    agent = module.Agent(server.client(), **settings)
     agent.registry = {name: watched_tool(scene, name, tool) for name, tool in agent.registry.items()}
     return [describe_result(scene, agent.run(transcript["question"])) for _ in range(runs)][-1]
 

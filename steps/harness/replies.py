@@ -27,7 +27,7 @@ def spec(name: str, parameters: Json | None = None) -> Json:
 
 
 def tool_call(rng: random.Random, **changes: Any) -> Json:
-    """A call as a server sends it. `changes` sets its name, arguments or any other field; ABSENT drops one."""
+    """A call as a server sends it. `changes` sets its name, arguments or other fields; ABSENT drops one."""
     function = {"name": word(rng), "arguments": json.dumps({"item": word(rng)})}
     function.update({key: changes.pop(key) for key in ("name", "arguments") if key in changes})
     return _present(

@@ -1,7 +1,10 @@
 """The fake chat server as a scenario uses it: every request and reply becomes an event."""
 
+import json
+from copy import deepcopy
 from typing import Any
 
+import openai
 from openai.types.chat import ChatCompletion
 
 from fake_client import FakeChatServer
@@ -21,6 +24,11 @@ class WatchedServer(FakeChatServer):
         if fault and not self.strict:
             self.scene.record("server", f"a real server would refuse this with a 400: {fault}")
         return fault if self.strict else None
+
+    def ask(self, messages: Any) -> Any:
+        """A completion for a double to return: the SDK's own object, without the cost of its HTTP layers."""
+        sent = json.dumps({"model": "scripted", "messages": messages}, default=_as_the_sdk_sends)
+        return ChatCompletion.construct(**deepcopy(self.next_turn(json.loads(sent))["body"]))
 
     def _log(self, kind: str, detail: Any) -> None:
         if kind == "complaint":
@@ -66,11 +74,10 @@ def _describe_message(message: Any) -> str:
     return f"{message.get('role')}: {message.get('content')}"
 
 
-def ask(client: Any, messages: Any, model: str = "scripted") -> ChatCompletion:
-    """A completion through the SDK. `post` skips only its slow walk over the request's type hints."""
-    body = {"model": model, "messages": messages}
-    response: ChatCompletion = client.post("/chat/completions", body=body, cast_to=ChatCompletion)
-    return response
+def _as_the_sdk_sends(value: Any) -> Any:
+    if not isinstance(value, openai.BaseModel):
+        raise TypeError(f"a message holds a {type(value).__name__}, which cannot be sent as JSON")
+    return value.to_dict(warnings=False)
 
 
 def _warm_up() -> None:
