@@ -1,10 +1,24 @@
-"""Writing files so that an interruption never leaves half of one."""
+"""Reading the text files that users bring, and writing so that an interruption never leaves half a file."""
 
 import io
 import os
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
+
+from grader.errors import InputError
+
+TEXT_BYTES = 20 * 1024 * 1024
+
+
+def read_text(path: Path) -> str:
+    if path.stat().st_size > TEXT_BYTES:
+        raise InputError(f"{path} is over the limit of {TEXT_BYTES // 1024**2} MB.")
+    try:
+        return path.read_bytes().decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].count(b"\n") + 1
+        raise InputError(f"{path}, line {line}: not UTF-8. Save the file as UTF-8.") from None
 
 
 def write_whole(path: Path, content: str | bytes) -> None:

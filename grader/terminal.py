@@ -8,7 +8,6 @@ from pathlib import Path
 from shutil import which
 
 from rich.console import Console
-from rich.padding import Padding
 from rich.text import Text
 
 # Control characters, the marks that reorder text, and halves of surrogate pairs.
@@ -41,12 +40,30 @@ error_console = Console(markup=False, highlight=False, emoji=False, stderr=True)
 def say(*parts: str | tuple[str, str], indent: int = 0) -> None:
     """Print a paragraph, wrapped under its indent. A part is text, or (text, style)."""
     text = Text.assemble(*(inert(p) if isinstance(p, str) else (inert(p[0]), p[1]) for p in parts))
-    if not indent:
-        console.print(text)
-        return
-    for line in text.wrap(console, max(console.width - indent, 20)):
+    _print_wrapped(Text(" " * indent), text)
+
+
+def say_labelled(
+    label: tuple[str, str], text: str, indent: int = 0, width: int = 10, style: str = ""
+) -> None:
+    """Print a label, and beside it text that wraps in its own column."""
+    opening = Text.assemble(" " * indent, (f"{inert(label[0])} ".ljust(width), label[1]))
+    _print_wrapped(opening, Text(inert(text), style))
+
+
+def _print_wrapped(opening: Text, text: Text) -> None:
+    for part in text.wrap(console, max(console.width - len(opening), 20)):
+        line = Text.assemble(opening, part)
         line.rstrip()
-        console.print(Padding(line, (0, 0, 0, indent), expand=False))
+        console.print(line, soft_wrap=True)
+        opening = Text(" " * len(opening))
+
+
+def bar(share: float, width: int = 10) -> tuple[str, str]:
+    filled = int(share * width)
+    return "█" * filled + "░" * (
+        width - filled
+    ), "green" if filled == width else "yellow" if filled else "dim"
 
 
 def say_command(label: str, command: str, indent: int = 0) -> None:

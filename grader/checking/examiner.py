@@ -86,7 +86,11 @@ class Examiner:
     def _run_check(self, attempt: Attempt, check: "Check") -> Outcome:
         attempt.seen = []
         error = self.suites.run(check, attempt)
-        failure = explain(error, self.course.rules[check.rule], attempt) if error else None
+        failure = None
+        if error is not None:
+            rule = self.course.rules[check.rule]
+            where = self.course.place_of(rule.name, self.course.step(rule.step), attempt.files)
+            failure = explain(error, rule, attempt, where)
         return Outcome(check.id, check.rule, check.title, check.stub_passes, failure)
 
     def _name_earlier_steps(

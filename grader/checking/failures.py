@@ -1,19 +1,15 @@
 """Turns what a check raised into a failure that a learner can act on."""
 
-import contextlib
-from functools import lru_cache
-
 from grader.checking.attempt import Attempt
 from grader.checking.expect import Mismatch
 from grader.checking.learner import DidNotFinish
 from grader.checking.outcomes import Failure
-from grader.course.definitions import Definition, Rule, definitions_in
+from grader.course.definitions import Rule
 from grader.errors import GraderError
-from grader.worker import limits
 
 
-def explain(error: BaseException, rule: Rule, attempt: Attempt) -> Failure:
-    """Raises GraderError where the fault is not the learner's."""
+def explain(error: BaseException, rule: Rule, attempt: Attempt, where: str) -> Failure:
+    """`where` is the function at fault, for want of a line. Raises GraderError if the fault is ours."""
     if isinstance(error, GraderError):
         raise error
     if type(error).__name__ == "Failed":  # pytest.fail, or pytest.raises that saw nothing raised
@@ -23,10 +19,8 @@ def explain(error: BaseException, rule: Rule, attempt: Attempt) -> Failure:
 
     output = attempt.seen[-1].output
     if isinstance(error, DidNotFinish):
-        where, code = _line_at(error, attempt) or (_definition_of(rule, attempt), "")
-        unfinished = error.trouble.type == "NotImplementedError"
-        return Failure(error.message, where=where, code=code, output=output, unfinished=unfinished)
-    where = _definition_of(rule, attempt)
+        where, code = _line_at(error, attempt) or (where, "")
+        return Failure(error.message, where=where, code=code, output=output)
     if isinstance(error, Mismatch):
         return Failure(error.message[:2000], error.expected, error.actual, where, output=output)
     if isinstance(error, AssertionError):
@@ -43,18 +37,3 @@ def _line_at(error: DidNotFinish, attempt: Attempt) -> tuple[str, str] | None:
     line = b"".join(attempt.files[file].splitlines()[number - 1 : number])
     place = f"{file}:{number}" if function == "<module>" else f"{file}:{number} in {function}"
     return place, line.decode("utf-8-sig", "replace").strip()[:200]
-
-
-def _definition_of(rule: Rule, attempt: Attempt) -> str:
-    assert attempt.step
-    file = attempt.step.file
-    definition = _definitions(attempt.files.get(file, b"")).get(rule.name)
-    return f"{file}:{definition.first_line} in {rule.name.rpartition('.')[2]}" if definition else file
-
-
-@lru_cache(maxsize=4)
-def _definitions(source: bytes) -> dict[str, Definition]:
-    with contextlib.suppress(SyntaxError):
-        if len(source) <= limits.SOURCE_BYTES:
-            return definitions_in(source)
-    return {}

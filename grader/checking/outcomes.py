@@ -15,7 +15,6 @@ class Failure:
     code: str = ""  # the line itself, when it raised or was stopped
     output: str = ""
     earlier_step: int | None = None  # one that this check also runs, and that does not pass
-    unfinished: bool = False  # a stub raised NotImplementedError
 
 
 @dataclass(frozen=True)

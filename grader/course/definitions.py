@@ -6,7 +6,9 @@ import re
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
+PARSED_BYTES = 256 * 1024
 RULE = re.compile(r"^(\d+\.\d+) +(.*(?:\n +\S.*)*)", re.MULTILINE)
 
 
@@ -27,6 +29,7 @@ class Definition:
     first_line: int  # from 1, decorators included
     last_line: int
     docstring: str = ""
+    code: ast.stmt | None = None
 
 
 def parse(source: str | bytes) -> ast.Module:
@@ -44,6 +47,15 @@ def definitions_in(source: str | bytes) -> dict[str, Definition]:
     return {definition.name: definition for definition in _definitions(parse(source).body, "")}
 
 
+@lru_cache(maxsize=8)
+def readable_definitions(source: bytes) -> dict[str, Definition]:
+    """None at all, from a file that is too large to be graded or that does not parse."""
+    try:
+        return definitions_in(source) if len(source) <= PARSED_BYTES else {}
+    except SyntaxError:
+        return {}
+
+
 def rules_in(source: bytes) -> Iterator[Rule]:
     for definition in definitions_in(source).values():
         for number, text in RULE.findall(definition.docstring):
@@ -56,12 +68,16 @@ def _definitions(body: list[ast.stmt], prefix: str) -> Iterator[Definition]:
         match node:
             case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
                 first_line = min(part.lineno for part in (node, *node.decorator_list))
-                yield Definition(prefix + node.name, first_line, last_line, ast.get_docstring(node) or "")
+                yield Definition(
+                    prefix + node.name, first_line, last_line, ast.get_docstring(node) or "", node
+                )
                 if isinstance(node, ast.ClassDef):
                     yield from _definitions(node.body, f"{prefix}{node.name}.")
             case ast.Assign(targets=[ast.Name(id=name)]) | ast.AnnAssign(target=ast.Name(id=name)):
                 match following:  # a constant's docstring is the string after it
                     case ast.Expr(value=ast.Constant(value=str(docstring))):
-                        yield Definition(prefix + name, node.lineno, last_line, inspect.cleandoc(docstring))
+                        yield Definition(
+                            prefix + name, node.lineno, last_line, inspect.cleandoc(docstring), node
+                        )
                     case _:
-                        yield Definition(prefix + name, node.lineno, last_line)
+                        yield Definition(prefix + name, node.lineno, last_line, "", node)

@@ -1,5 +1,6 @@
 """Finds a course, and reads its steps."""
 
+import ast
 import hashlib
 import re
 from collections.abc import Iterable
@@ -10,9 +11,10 @@ from pathlib import Path, PurePosixPath
 import tomli
 
 import grader
-from grader.course.definitions import Rule, rules_in
+from grader.course.definitions import Rule, readable_definitions, rules_in
 from grader.course.stubs import cut
 from grader.errors import GraderError, InputError
+from grader.files import read_text
 
 ENGINE = Path(grader.__file__).resolve().parent
 BUNDLED = ENGINE / "bundled"
@@ -82,7 +84,7 @@ class Course:
         for step in self.steps:
             if re.fullmatch(f"0*{step.number}", str(number)):
                 return step
-        problem = "Which step?" if number is None else f"There is no step {number}."
+        problem = "Which step?" if number in (None, "") else f"There is no step {number}."
         listing = "".join(f"\n  {step.number:>2}  {step.title}" for step in self.steps)
         raise InputError(f"{problem} The steps are:{listing}")
 
@@ -104,11 +106,20 @@ class Course:
         if not self.has_key:
             raise InputError("This copy of the lab is a handout, which has no answer key.")
         keep = {step.number for step in self.steps} if numbers is None else set(numbers)
-        return {f: cut(self.key_path(f).read_text(encoding="utf-8"), keep).encode() for f in self.files}
+        return {f: cut(self.key_path(f).read_text(encoding="utf-8-sig"), keep).encode() for f in self.files}
 
-    def working_copy(self) -> Files:
+    @property
+    def notes_folder(self) -> Path:
+        """Where a learner's progress and backups go."""
+        self._require_own_copy()
+        return self.root / ".agentlab"
+
+    def _require_own_copy(self) -> None:
         if self.root == BUNDLED:
             raise InputError("There is no lab here. Lay one out with: agentlab init DIR")
+
+    def working_copy(self) -> Files:
+        self._require_own_copy()
         return {file: (self.root / file).read_bytes() for file in self.files if (self.root / file).is_file()}
 
     @cached_property
@@ -122,6 +133,22 @@ class Course:
     def names_of(self, step: Step) -> list[str]:
         """The functions and constants that a learner writes in this step."""
         return list(dict.fromkeys(rule.name for rule in self.rules.values() if rule.step == step.number))
+
+    def place_of(self, name: str, step: Step, files: Files) -> str:
+        """Where the learner's file defines it, such as "lab/agent.py:96 in run"."""
+        found = readable_definitions(files.get(step.file, b"")).get(name)
+        return f"{step.file}:{found.first_line} in {name.rpartition('.')[2]}" if found else step.file
+
+    def is_untouched(self, step: Step, files: Files) -> bool:
+        """Whether the step is still the starter's stubs. An elective's file may also be absent."""
+        if step.file not in files:
+            return step.elective
+
+        def code_in(source: bytes) -> list[str | None]:
+            found = [readable_definitions(source).get(name) for name in self.names_of(step)]
+            return [ast.dump(each.code) if each and each.code else None for each in found]
+
+        return code_in(files[step.file]) == code_in(self.starter_path(step.file).read_bytes())
 
     def version(self) -> str:
         """A digest of everything that can change a result: the engine, and the course less its prose."""
@@ -146,7 +173,7 @@ def find_course() -> Course:
 
 def _read_step(path: Path) -> Step:
     try:
-        settings = tomli.loads(path.read_text(encoding="utf-8-sig"))
+        settings = tomli.loads(read_text(path))
         number = int(path.parent.name.partition("_")[0])
     except ValueError as error:
         raise InputError(f"{path}: {error}") from None

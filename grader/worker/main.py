@@ -29,6 +29,7 @@ def main(setup: dict[str, Any]) -> None:
     sys.dont_write_bytecode = True
     confinement = Confinement(setup["hidden"], setup["disabled"])
     gc.freeze()  # a collection in a worker would otherwise copy every page that it shares
+    gc.set_threshold(20_000)
     gc.enable()
 
     folder = Path(setup["folder"])

@@ -1,6 +1,7 @@
 """What a step's driver works with: fresh copies of the learner's files, a clock, and a log of events."""
 
 import importlib
+import os
 import sys
 import traceback
 from collections.abc import Callable, Iterable
@@ -57,16 +58,21 @@ class Scene:
 
     def load(self, file: str | None = None) -> Any:
         """Run a fresh copy of the step's file, or of another of the learner's, and return the module."""
-        path = Path(file or self._file)
-        module = sys.modules[path.stem] = ModuleType(path.stem)
-        module.__file__ = str(Path.cwd() / path.name)
-        exec(self._files.code(path.as_posix()), vars(module))
+        file = file or self._file
+        name = os.path.basename(file).removesuffix(".py")
+        module = sys.modules[name] = ModuleType(name)
+        module.__file__ = os.path.abspath(f"{name}.py")
+        exec(self._files.code(file), vars(module))
         return module
 
     def record(self, kind: str, text: str = "", /, **facts: Any) -> None:
         """Log an event. The suite reads its facts, as they are now, and a learner reads its text."""
+        self.record_json(kind, text, {name: plain(fact) for name, fact in facts.items()})
+
+    def record_json(self, kind: str, text: str, facts: dict[str, Any]) -> None:
+        """The same, with no copy, for facts that are JSON already and that the learner's code never held."""
         self.clock.adopt_thread()
-        self.events.append({**plain(facts), "kind": kind, "text": text})
+        self.events.append({**facts, "kind": kind, "text": text})
         if len(self.events) == limits.EVENTS:
             self._abort("Your code went round and round, and was stopped. Is there a loop with no way out?")
 

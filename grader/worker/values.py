@@ -24,8 +24,14 @@ def plain(value: Any, depth: int = 0) -> Any:
     if kind in UNCHANGED:
         return value
     if depth < MAX_DEPTH:
-        if issubclass(kind, dict) and all(isinstance(key, str) for key in dict.keys(value)):
-            return {str.__str__(key): plain(item, depth + 1) for key, item in dict.items(value)}
+        if issubclass(kind, dict):
+            try:
+                return {
+                    str.__str__(key): item if type(item) in UNCHANGED else plain(item, depth + 1)
+                    for key, item in dict.items(value)
+                }
+            except TypeError:  # a key that is not a string
+                pass
         if issubclass(kind, list):
             return [plain(item, depth + 1) for item in list.__iter__(value)]
     if issubclass(kind, str):

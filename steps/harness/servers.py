@@ -1,7 +1,7 @@
 """The fake chat server as a scenario uses it: every request and reply becomes an event."""
 
+import contextlib
 import json
-from copy import deepcopy
 from typing import Any
 
 import openai
@@ -28,13 +28,14 @@ class WatchedServer(FakeChatServer):
     def ask(self, messages: Any) -> Any:
         """A completion for a double to return: the SDK's own object, without the cost of its HTTP layers."""
         sent = json.dumps({"model": "scripted", "messages": messages}, default=_as_the_sdk_sends)
-        return ChatCompletion.construct(**deepcopy(self.next_turn(json.loads(sent))["body"]))
+        body = json.dumps(self.next_turn(json.loads(sent))["body"])
+        return ChatCompletion.construct(**json.loads(body))
 
     def _log(self, kind: str, detail: Any) -> None:
         if kind == "complaint":
             self.scene.complain(detail)
         elif kind == "request":
-            self.scene.record("sent", self._news_in(detail.get("messages")), request=detail)
+            self.scene.record_json("sent", self._news_in(detail.get("messages")), {"request": detail})
         else:
             self.scene.clock.advance(self.seconds)
             if reasoning := reasoning_of(message_of(detail) or {}):
@@ -86,10 +87,11 @@ def _warm_up() -> None:
     message = {"role": "assistant", "content": None, "tool_calls": [call]}
     usage = {"total_tokens": 1, "prompt_tokens_details": {}, "completion_tokens_details": {}}
     turn = {"status": 200, "body": {"choices": [{"message": message}], "usage": usage}}
-    client: Any = FakeChatServer([turn]).client()
-    messages = [{"role": "user", "content": ""}]
-    response = client.chat.completions.create(model="m", messages=messages, tools=[{"type": "function"}])
-    response.choices[0].message.to_dict(warnings=False)
+    request = {"model": "m", "messages": [{"role": "user", "content": ""}], "tools": [{"type": "function"}]}
+    for each in [turn, {"status": 500, "body": {"error": {}}}, {"failure": "timeout"}] * 3:
+        client: Any = FakeChatServer([each]).client()
+        with contextlib.suppress(openai.APIError):
+            client.chat.completions.create(**request).choices[0].message.to_dict(warnings=False)
 
 
 _warm_up()

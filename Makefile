@@ -1,0 +1,83 @@
+# A thin front on `agentlab`, which also makes .venv on first use.
+
+PYTHON ?= python3
+.DEFAULT_GOAL := help
+
+ifneq ($(wildcard pyproject.toml),)
+BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+AGENTLAB := $(BIN)/agentlab
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.lock
+READY := .venv/installed
+else
+# A lab from `agentlab init` has no engine of its own, and uses the one that laid it out.
+AGENTLAB := agentlab
+-include .agentlab/program.mk
+endif
+
+# The words after these targets are arguments, as in `make check-step 3`, and are not targets themselves.
+WITH_ARGUMENT := check-step check watch lesson hint reset solve replay trace extra
+ifneq ($(filter $(firstword $(MAKECMDGOALS)),$(WITH_ARGUMENT)),)
+WORD := $(filter-out $(firstword $(MAKECMDGOALS)) status submit test,$(MAKECMDGOALS))
+.PHONY: $(WORD)
+.DEFAULT: ; @:
+$(foreach word,$(filter-out $(WITH_ARGUMENT) help grade handout gradescope verify,$(WORD)),$(eval $$(word): ; @:))
+endif
+
+# Values reach the shell through the environment, so that spaces, quotes and $ in them stay text.
+export ARGUMENT := $(or $(value N),$(value NAME),$(value FILE),$(WORD))
+FROM_USER := SUBMISSIONS OUT COURSE GRADEBOOK COLUMN SEED JOBS
+$(foreach name,$(FROM_USER),$(eval override $(name) := $$(value $(name))))
+export $(FROM_USER)
+flag = $(if $($(1)),$(2) "$$$(1)")
+
+.PHONY: help $(WITH_ARGUMENT) status submit grade handout gradescope verify
+
+help: ## list the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@echo '  ARGS="..." passes more options on, as in: make check-step 3 ARGS=--debug'
+
+check-step: $(READY) ## N: check one step, as in `make check-step 3`
+	@$(AGENTLAB) check "$$ARGUMENT" $(ARGS)
+
+check: ## check every step
+watch: ## check the current step on every save
+status: ## show your progress, and what to do next
+lesson: ## N: read a step's lesson
+hint: ## N: get a step's next hint
+reset: ## N: put a step's stubs back
+solve: ## N: fill in a step from the answer key
+replay: ## NAME: run a transcript through your agent
+trace: ## FILE: draw a trace as a timeline
+submit: ## write the zip to hand in
+check watch lesson hint reset solve replay trace: $(READY)
+	@$(AGENTLAB) $@ $(call flag,ARGUMENT) $(ARGS)
+status submit: $(READY)
+	@$(AGENTLAB) $@ $(ARGS)
+
+extra: $(READY) ## NAME: install an extra, anthropic or similarity
+	$(if $(INSTALL),,$(error This lab has no .venv of its own. Use pip where agentlab is installed))
+	$(if $(ARGUMENT),,$(error Which extra? Try: make extra anthropic))
+	$(INSTALL) --editable ".[$$ARGUMENT]"
+
+grade: $(READY) ## SUBMISSIONS=path: grade a class; with no path, a made-up one
+	@$(AGENTLAB) grade $(or $(call flag,SUBMISSIONS),--sample) $(call flag,OUT,--out) \
+		$(call flag,COURSE,--course) $(call flag,GRADEBOOK,--gradebook) $(call flag,COLUMN,--column) \
+		$(call flag,SEED,--seed) $(call flag,JOBS,--jobs) $(ARGS)
+
+handout: $(READY) ## write the zip that students get
+	@$(AGENTLAB) handout $(call flag,OUT,--out) $(ARGS)
+
+gradescope: $(READY) ## write the autograder zip for Gradescope
+	@$(AGENTLAB) gradescope $(call flag,OUT,--out) $(call flag,COURSE,--course) $(call flag,SEED,--seed) $(ARGS)
+
+verify: $(READY) ## check that the course itself is sound
+	@$(AGENTLAB) verify $(ARGS)
+
+.venv/installed: pyproject.toml requirements.lock
+	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 10) else "Agent Lab needs Python 3.10 or newer. Try: make PYTHON=python3.12 ...")'
+	@echo "Setting up .venv. This happens once, and is the only step that needs a network."
+	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	@$(INSTALL) --editable .
+	@touch $@
+
+-include tests/development.mk

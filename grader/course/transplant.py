@@ -1,0 +1,126 @@
+"""Moves named functions and constants from one file to another, and leaves every other byte alone."""
+
+import ast
+import codecs
+import re
+
+from grader.course.definitions import Definition, definitions_in, parse
+from grader.course.outline import outline
+from grader.errors import InputError
+
+
+def changed_names(before: bytes, after: bytes) -> list[str]:
+    """The functions and constants of `after` that `before` lacks, or has in another form."""
+    old = {name: _text(before, definition) for name, definition in definitions_in(before).items()}
+    new = definitions_in(after)
+    classes = {name.rpartition(".")[0] for name in new} & set(old)
+    return [name for name in new if name not in classes and old.get(name) != _text(after, new[name])]
+
+
+def transplant(host: bytes, donor: bytes, names: list[str]) -> bytes:
+    """Raises InputError where the host has no place for a name."""
+    patient, parts = _Host(host), definitions_in(donor)
+    for name in names:
+        patient.put(name, _text(donor, parts[name]), list(parts))
+    try:
+        for name in names:
+            patient.supply_globals(name, donor)
+    except SyntaxError:
+        pass  # the error is somewhere else in the file, and the next check points to it
+    return patient.bom + patient.source
+
+
+class _Host:
+    def __init__(self, source: bytes) -> None:
+        self.bom = codecs.BOM_UTF8 if source.startswith(codecs.BOM_UTF8) else b""
+        self.source = source.removeprefix(self.bom)
+        ending = re.search(rb"\r\n|\n|\r", source)
+        self.newline = ending[0] if ending else b"\n"
+
+    def definitions(self) -> dict[str, Definition]:
+        try:
+            return definitions_in(self.source)
+        except SyntaxError:  # which is just when a learner wants a reset
+            return outline(self.source)
+
+    def put(self, name: str, text: bytes, order: list[str]) -> None:
+        present = self.definitions()
+        if own := present.get(name):
+            self.splice(own.first_line - 1, own.last_line, text, like_line=own.first_line)
+            return
+        owner = name.rpartition(".")[0]
+        siblings = [n for n in order[: order.index(name)] if n in present and n.rpartition(".")[0] == owner]
+        if siblings:
+            before = present[siblings[-1]]
+            gap = b"\n" if owner else b"\n\n"
+            self.splice(before.last_line, before.last_line, gap + text, like_line=before.first_line)
+        elif owner:
+            raise InputError(f"{name} has no place to go: put back the class {owner} first.")
+        else:
+            line = self.end_of_imports()
+            self.splice(line, line, b"\n\n" + text)
+
+    def supply_globals(self, name: str, donor: bytes) -> None:
+        """Bring over the imports and constants that this definition uses and the host lacks."""
+        parts, offered = definitions_in(donor), _imports(parse(donor))
+        code = parse(b"if 1:\n" + _indented(_text(donor, parts[name]), b" "))
+        used = {node.id for node in ast.walk(code) if isinstance(node, ast.Name)}
+        for needed in sorted(used - {name}):
+            imported, present = _imports(parse(self.source)), self.definitions()
+            if needed in offered and needed not in imported and needed not in present:
+                line = self.end_of_imports()
+                self.splice(line, line, offered[needed])
+            elif needed in offered and imported.get(needed, offered[needed]) != offered[needed]:
+                self.import_locally(name, offered[needed])  # as after `from time import time`
+            elif needed in parts and needed not in present and needed not in imported:
+                self.put(needed, _text(donor, parts[needed]), list(parts))
+                self.supply_globals(needed, donor)
+
+    def import_locally(self, name: str, statement: bytes) -> None:
+        first_line = self.definitions()[name].first_line
+        for node in ast.walk(parse(self.source)):
+            if isinstance(node, ast.FunctionDef) and node.lineno == first_line:
+                line = node.body[0].end_lineno or first_line
+                self.splice(line, line, statement, like_line=node.body[0].lineno)
+
+    def end_of_imports(self) -> int:
+        line = 0
+        for node in parse(self.source).body:
+            is_docstring = not line and isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+            if not (is_docstring or isinstance(node, ast.Import | ast.ImportFrom)):
+                return line or min(part.lineno for part in (node, *getattr(node, "decorator_list", ()))) - 1
+            line = node.end_lineno or node.lineno
+        return line
+
+    def splice(self, start: int, end: int, text: bytes, like_line: int | None = None) -> None:
+        lines = self.source.splitlines(keepends=True)
+        indent = _indent_of(lines[like_line - 1]) if like_line else b""
+        head = b"".join(lines[:start])
+        if head and not head.endswith((b"\n", b"\r")):
+            head += self.newline
+        self.source = head + _indented(text, indent).replace(b"\n", self.newline) + b"".join(lines[end:])
+
+
+def _text(source: bytes, definition: Definition) -> bytes:
+    """The definition's lines, moved to the left margin."""
+    lines = source.splitlines()[definition.first_line - 1 : definition.last_line]
+    return b"".join(line.removeprefix(_indent_of(lines[0])) + b"\n" for line in lines)
+
+
+def _indent_of(line: bytes) -> bytes:
+    return line[: len(line) - len(line.lstrip(b" \t"))]
+
+
+def _indented(text: bytes, indent: bytes) -> bytes:
+    return b"".join(indent + line if line.strip() else line for line in text.splitlines(keepends=True))
+
+
+def _imports(tree: ast.Module) -> dict[str, bytes]:
+    """For each name that the file imports, a statement that imports that name alone."""
+    found = {}
+    for node in tree.body:
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            opening = "import" if isinstance(node, ast.Import) else f"from {node.module} import"
+            for alias in node.names:
+                found[alias.asname or alias.name] = f"{opening} {ast.unparse(alias)}\n".encode()
+    return found

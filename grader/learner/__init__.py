@@ -1,0 +1,1 @@
+"""What a learner does at the terminal: check, watch, read, replay, reset and submit."""

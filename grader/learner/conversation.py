@@ -1,0 +1,40 @@
+"""Shows what happened in a scenario, event by event."""
+
+from grader.terminal import say_labelled
+from grader.worker.observation import Observation
+
+LINE_CHARS = 700
+MAX_EVENTS = 250
+# A driver may record any kind of event. These have a colour, and the rest are dim.
+STYLES = {
+    "cyan": ("sent",),
+    "magenta": ("reply", "reasoning"),
+    "green": ("tool", "answer", "returned"),
+    "yellow": ("wait", "denied", "refused", "cut", "stopped"),
+    "red": ("complaint", "server", "prompt"),
+}
+
+
+def show_conversation(observation: Observation, show_reasoning: bool) -> None:
+    events = [event for event in observation.events if show_reasoning or event["kind"] != "reasoning"]
+    width = min(max([8, *(len(event["kind"]) for event in events)]), 20) + 2
+    for event in events[:MAX_EVENTS]:
+        style = next((style for style, kinds in STYLES.items() if event["kind"] in kinds), "dim")
+        text = "\n".join(map(_clipped, event["text"].splitlines()))
+        say_labelled((event["kind"][:20], style), text, width=width)
+    if len(events) > MAX_EVENTS:
+        say_labelled(("", "dim"), f"[{len(events) - MAX_EVENTS} more events]", width=width)
+    if observation.output.strip():
+        say_labelled(("printed", "dim"), observation.output.strip(), width=width)
+
+    if trouble := observation.stopped or observation.raised:
+        told = any(event["text"] == trouble.message for event in events[:MAX_EVENTS])
+        lines = [] if told else [f"{trouble.type}: {trouble.message}" if trouble.type else trouble.message]
+        lines += ["at {}:{} in {}".format(*trouble.where)] if trouble.where else []
+        say_labelled(("raised" if trouble.type else "halted", "red"), "\n".join(lines), width=width)
+
+
+def _clipped(line: str) -> str:
+    if len(line) <= LINE_CHARS:
+        return line
+    return f"{line[: LINE_CHARS // 2]} [... {len(line)} characters in all ...] {line[-100:]}"

@@ -1,0 +1,40 @@
+"""`reset` and `solve`: rewrite one step in a learner's file, with a backup."""
+
+from itertools import count
+from pathlib import Path
+
+import click
+
+from grader.course import Course, Step
+from grader.course.transplant import changed_names, transplant
+from grader.files import write_whole
+from grader.terminal import say
+
+
+def rewrite_step(course: Course, step: Step, solve: bool, ask: bool) -> None:
+    starter = donor = course.starter()[step.file]
+    names = course.names_of(step)
+    if solve:
+        donor = course.solved([step.number])[step.file]
+        names = list(dict.fromkeys([*names, *changed_names(starter, donor)]))
+
+    if ask:
+        source = "the answer key's" if solve else "the stubs"
+        click.confirm(f"Replace {', '.join(names)} in {step.file} with {source}?", abort=True)
+    before = course.working_copy().get(step.file)  # read after the question, in case of a save meanwhile
+    after = donor if before is None else transplant(before, donor, names)
+    if after == before:
+        say(f"Step {step.number} is like that already. Nothing was changed.")
+        return
+    if before is not None:
+        say(f"Your file as it was: {_back_up(course, step, before).relative_to(course.root)}")
+    write_whole(course.root / step.file, after)
+    say(f"Step {step.number} is {'filled in' if solve else 'back to its stubs'} in {step.file}.")
+
+
+def _back_up(course: Course, step: Step, content: bytes) -> Path:
+    file = Path(step.file)
+    candidates = (course.notes_folder / "backups" / f"{file.name}.{number}.bak" for number in count(1))
+    backup = next(path for path in candidates if not path.exists())
+    write_whole(backup, content)
+    return backup
