@@ -16,28 +16,29 @@ endif
 
 # The words after these targets are arguments, as in `make check-step 3`, and are not targets themselves.
 WITH_ARGUMENT := check-step check watch lesson hint reset solve replay trace extra
+WITHOUT := help status submit grade handout gradescope verify
 ifneq ($(filter $(firstword $(MAKECMDGOALS)),$(WITH_ARGUMENT)),)
-WORD := $(filter-out $(firstword $(MAKECMDGOALS)) status submit test,$(MAKECMDGOALS))
-.PHONY: $(WORD)
-.DEFAULT: ; @:
-$(foreach word,$(filter-out $(WITH_ARGUMENT) help grade handout gradescope verify,$(WORD)),$(eval $$(word): ; @:))
+WORDS := $(filter-out $(WITH_ARGUMENT) $(WITHOUT) test,$(MAKECMDGOALS))
+$(WORDS): ; @:
 endif
 
+# Only the command line counts: WSL, for one, has a NAME in the environment.
+typed = $(if $(filter command,$(origin $(1))),$(value $(1)))
 # Values reach the shell through the environment, so that spaces, quotes and $ in them stay text.
-export ARGUMENT := $(or $(value N),$(value NAME),$(value FILE),$(WORD))
-FROM_USER := SUBMISSIONS OUT COURSE GRADEBOOK COLUMN SEED JOBS
-$(foreach name,$(FROM_USER),$(eval override $(name) := $$(value $(name))))
-export $(FROM_USER)
-flag = $(if $($(1)),$(2) "$$$(1)")
+export LAB_ARGUMENT := $(or $(call typed,N),$(call typed,NAME),$(call typed,FILE),$(WORDS))
+export LAB_SUBMISSIONS := $(value SUBMISSIONS)
+$(foreach name,OUT COURSE GRADEBOOK COLUMN SEED JOBS,$(eval export LAB_$(name) := $$(call typed,$(name))))
+unexport SUBMISSIONS OUT COURSE GRADEBOOK COLUMN SEED JOBS N NAME FILE
+flag = $(if $(LAB_$(1)),$(2)"$$LAB_$(1)")
 
-.PHONY: help $(WITH_ARGUMENT) status submit grade handout gradescope verify
+.PHONY: $(WITH_ARGUMENT) $(WITHOUT) $(WORDS)
 
 help: ## list the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 	@echo '  ARGS="..." passes more options on, as in: make check-step 3 ARGS=--debug'
 
 check-step: $(READY) ## N: check one step, as in `make check-step 3`
-	@$(AGENTLAB) check "$$ARGUMENT" $(ARGS)
+	@$(AGENTLAB) check "$$LAB_ARGUMENT" $(ARGS)
 
 check: ## check every step
 watch: ## check the current step on every save
@@ -56,19 +57,19 @@ status submit: $(READY)
 
 extra: $(READY) ## NAME: install an extra, anthropic or similarity
 	$(if $(INSTALL),,$(error This lab has no .venv of its own. Use pip where agentlab is installed))
-	$(if $(ARGUMENT),,$(error Which extra? Try: make extra anthropic))
-	$(INSTALL) --editable ".[$$ARGUMENT]"
+	$(if $(LAB_ARGUMENT),,$(error Which extra? Try: make extra anthropic))
+	$(INSTALL) --editable ".[$$LAB_ARGUMENT]"
 
 grade: $(READY) ## SUBMISSIONS=path: grade a class; with no path, a made-up one
-	@$(AGENTLAB) grade $(or $(call flag,SUBMISSIONS),--sample) $(call flag,OUT,--out) \
-		$(call flag,COURSE,--course) $(call flag,GRADEBOOK,--gradebook) $(call flag,COLUMN,--column) \
-		$(call flag,SEED,--seed) $(call flag,JOBS,--jobs) $(ARGS)
+	@$(AGENTLAB) grade $(or $(call flag,SUBMISSIONS),--sample) $(call flag,OUT,--out=) \
+		$(call flag,COURSE,--course=) $(call flag,GRADEBOOK,--gradebook=) $(call flag,COLUMN,--column=) \
+		$(call flag,SEED,--seed=) $(call flag,JOBS,--jobs=) $(ARGS)
 
 handout: $(READY) ## write the zip that students get
-	@$(AGENTLAB) handout $(call flag,OUT,--out) $(ARGS)
+	@$(AGENTLAB) handout $(call flag,OUT,--out=) $(ARGS)
 
 gradescope: $(READY) ## write the autograder zip for Gradescope
-	@$(AGENTLAB) gradescope $(call flag,OUT,--out) $(call flag,COURSE,--course) $(call flag,SEED,--seed) $(ARGS)
+	@$(AGENTLAB) gradescope $(call flag,OUT,--out=) $(call flag,COURSE,--course=) $(call flag,SEED,--seed=) $(ARGS)
 
 verify: $(READY) ## check that the course itself is sound
 	@$(AGENTLAB) verify $(ARGS)

@@ -41,6 +41,11 @@ class Examiner:
 
         return Suites(self.course)
 
+    def warm_up(self, steps: list[Step]) -> None:
+        for step in steps:
+            self._launchers.of(step)
+        self.suites.checks(steps[0])
+
     def protections(self) -> list[str]:
         with closing(Worker(self._launchers.of(self.course.steps[0]), {})) as worker:
             return worker.protections

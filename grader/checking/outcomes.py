@@ -50,7 +50,11 @@ class StepResult:
 
     def to_json(self) -> dict[str, Any]:
         checks = [
-            {**vars(check), "passed": not check.failure, "failure": check.failure and vars(check.failure)}
+            {
+                **vars(check),
+                "passed": not check.failure,
+                "failure": check.failure and dict(vars(check.failure)),
+            }
             for check in self.checks
         ]
         return {"number": self.number, "checks": checks}
@@ -64,3 +68,13 @@ class StepResult:
             for c in fields["checks"]
         ]
         return cls(fields["number"], checks)
+
+
+def by_cause(failed: list[Outcome]) -> list[list[Outcome]]:
+    """A crash on one line fails many checks, and is worth reading once."""
+    groups: dict[object, list[Outcome]] = {}
+    for check in failed:
+        failure = check.failure
+        cause = (failure.message, failure.where) if failure and failure.expected is None else check.id
+        groups.setdefault(cause, []).append(check)
+    return list(groups.values())

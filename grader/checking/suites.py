@@ -135,5 +135,6 @@ class Suites:
         self._called |= call.when == "call"
         if call.excinfo:
             self._errors.append(call.excinfo.value)
+        when: Any = call.when
         outcome: Any = "failed" if call.excinfo else "passed"
-        return pytest.TestReport(item.nodeid, ("", None, ""), {}, outcome, None, call.when)
+        return pytest.TestReport(item.nodeid, ("", None, ""), {}, outcome, None, when)

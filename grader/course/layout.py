@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path, PurePosixPath
+from types import UnionType
 
 import tomli
 
@@ -19,7 +20,7 @@ from grader.files import read_text
 ENGINE = Path(grader.__file__).resolve().parent
 BUNDLED = ENGINE / "bundled"
 STEP_FILES = "steps/[0-9]*_*/step.toml"
-STEP_KEYS = {
+STEP_KEYS: dict[str, type | UnionType] = {
     "title": str,
     "file": str,
     "points": int | float,
@@ -158,7 +159,8 @@ class Course:
         digest = hashlib.sha256(grader.__version__.encode())
         for folder in folders:
             for path in sorted(set(folder.rglob("*")) - ignored):
-                if path.suffix in (".py", ".json", ".toml") and path.name != "oneshot.json":
+                is_data = path.suffix == ".md" and folder in self.lab_folders
+                if is_data or (path.suffix in (".py", ".json", ".toml") and path.name != "oneshot.json"):
                     digest.update(path.relative_to(folder).as_posix().encode() + b"\0" + path.read_bytes())
         return digest.hexdigest()[:16]
 
@@ -182,7 +184,7 @@ def _read_step(path: Path) -> Step:
     for key, value in settings.items():
         if key not in STEP_KEYS:
             raise InputError(f"{path}: unknown key {key}. The keys are {', '.join(STEP_KEYS)}.")
-        if not isinstance(value, STEP_KEYS[key]):  # type: ignore[arg-type]
+        if not isinstance(value, STEP_KEYS[key]):
             raise InputError(f"{path}: {key} cannot be {value!r}.")
     if missing := {"title", "file"} - set(settings):
         raise InputError(f"{path}: {min(missing)} is missing.")

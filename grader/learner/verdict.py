@@ -1,6 +1,6 @@
 """How results look in the terminal."""
 
-from grader.checking.outcomes import Failure, Outcome, StepResult
+from grader.checking.outcomes import Outcome, StepResult, by_cause
 from grader.course import Course, Files, Step
 from grader.terminal import bar, program, say, say_command, say_labelled
 
@@ -21,7 +21,7 @@ def show_step(course: Course, result: StepResult, files: Files, in_full: int = 2
         _show_task(course, step, files)
         return
 
-    for position, alike in enumerate(_by_cause(result.failed)):
+    for position, alike in enumerate(by_cause(result.failed)):
         if position < in_full:
             show_outcome(course, step, alike[0])
         else:
@@ -31,7 +31,7 @@ def show_step(course: Course, result: StepResult, files: Files, in_full: int = 2
             say((f"The same cause fails {len(alike) - 1} more of the checks.", "dim"), indent=INDENT)
         if position < in_full:
             say()
-    if len(_by_cause(result.failed)) > in_full:
+    if len(by_cause(result.failed)) > in_full:
         say()
     say(FAIL, f" {len(result.checks) - len(result.failed)} of {len(result.checks)} checks pass.")
     say_command("Stuck?", f"{program()} hint {step.number}")
@@ -85,16 +85,6 @@ def _show_task(course: Course, step: Step, files: Files) -> None:
     say()
     say_command("Read first:", f"{program()} lesson {step.number}")
     say_command("Stuck?     ", f"{program()} hint {step.number}")
-
-
-def _by_cause(failed: list[Outcome]) -> list[list[Outcome]]:
-    """A crash on one line fails many checks, and is worth reading once."""
-    groups: dict[object, list[Outcome]] = {}
-    for outcome in failed:
-        failure = outcome.failure or Failure("")
-        cause = outcome.id if failure.expected is not None else (failure.message, failure.where)
-        groups.setdefault(cause, []).append(outcome)
-    return list(groups.values())
 
 
 def _heading(outcome: Outcome) -> None:

@@ -57,11 +57,12 @@ class Watcher:
     def advance(self, files: Files) -> StepResult | None:
         """Move to the first step that fails: from here on, then among the earlier ones again."""
         start = self.steps.index(self.current)
-        for self.current in self.steps[start:] + self.steps[:start]:
-            [result] = self.examiner.examine(files, [self.current])
+        for step in self.steps[start:] + self.steps[:start]:
+            self.current = step
+            [result] = self.examiner.examine(files, [step])
             if not result.complete:
                 return result
-            say(verdict.PASS, f" Step {self.current.number} passes: {self.current.title}")
+            say(verdict.PASS, f" Step {step.number} passes: {step.title}")
         self.current = self.steps[-1]
         return None
 

@@ -11,13 +11,14 @@ from typing import Any
 from grader.worker import limits, visibility
 
 NOBODY = 65534
+# Each protection, and what a submission can do without it.
 PROTECTIONS = {
-    "reading": "cannot read the suites, the answer key or anyone's files",
-    "writing": "cannot write outside its scratch folder",
-    "network": "cannot open a connection",
-    "processes": "cannot start a process",
-    "signals": "cannot signal the grader",
-    "limits": "has limits on CPU time and file size that the kernel enforces",
+    "reading": "read the suites, the answer key and your files",
+    "writing": "write outside its scratch folder",
+    "network": "open a connection",
+    "processes": "start a process",
+    "signals": "signal the grader",
+    "limits": "write a file of any size",
 }
 
 

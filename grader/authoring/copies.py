@@ -1,0 +1,107 @@
+"""Copies of a course: a new lab for oneself, and the handout for students."""
+
+import os
+import shlex
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from grader.course import Course, Files
+from grader.course.layout import BUNDLED, ENGINE
+from grader.errors import InputError
+from grader.files import write_whole
+
+COURSE_SUFFIXES = {".py", ".json", ".jsonl", ".md", ".ipynb", ".jinja", ".png", ".svg"}
+ENGINE_SUFFIXES = {".py", ".html", ".css", ".sh"}
+WRITTEN_BY_RUNS = {"audit.jsonl", "oneshot.json", "refunds.jsonl", "runs.jsonl", "trace.jsonl"}
+# steps/scaffold/ holds the top of a new lab, under names that do not take effect there.
+SCAFFOLD = {"README.md": "README.md", "gitignore": ".gitignore", "check.yml": ".github/workflows/check.yml"}
+TELLING_LINE_CHARS, TELLING_LINES = 30, 3
+
+
+def lay_out(course: Course, folder: Path) -> None:
+    """The whole course, with its key if it has one. The engine stays where it is installed."""
+    members = {**course_members(course), **_scaffold(course), **_files_under(course.root, "steps/scaffold")}
+    del members[SCAFFOLD["check.yml"]]  # it needs a lab that installs itself
+    if course.has_key:
+        members.update(_files_under(course.root, "steps/solution", COURSE_SUFFIXES))
+    members["Makefile"] = project_file(course, "Makefile")
+    program = shlex.quote(sys.executable).replace("$", "$$").replace("#", r"\#")
+    members[".agentlab/program.mk"] = os.fsencode(f"AGENTLAB := {program} -m grader\n")
+    if clash := next((name for name in members if os.path.lexists(folder / name)), None):
+        raise InputError(f"{folder / clash} exists already, and nothing was changed. Choose an empty folder.")
+    for name, content in members.items():
+        write_whole(folder / name, content)
+
+
+def handout_members(course: Course) -> tuple[Files, list[str]]:
+    """What students get, and the files that were held back because they hold part of a solution."""
+    members, held_back = without_solutions(course, course_members(course))
+    members.update({**_scaffold(course), **engine_members(), **_files_under(course.root, "steps/scaffold")})
+    for name in ("Makefile", "pyproject.toml", "requirements.lock", "LICENSE"):
+        members[name] = project_file(course, name)
+    return members, held_back
+
+
+def course_members(course: Course) -> Files:
+    """Without the answer key, and with the starter in place of the working copies."""
+    members: Files = {}
+    for folder in (
+        "steps",
+        "fixtures",
+        "docs",
+        *(str(f.relative_to(course.root)) for f in course.lab_folders),
+    ):
+        members.update(_files_under(course.root, folder, COURSE_SUFFIXES))
+    for step in course.steps:
+        members[f"steps/{step.folder.name}/step.toml"] = (step.folder / "step.toml").read_bytes()
+    return {
+        n: content for n, content in members.items() if not n.startswith("steps/solution/")
+    } | course.starter()
+
+
+def engine_members() -> Files:
+    members = _files_under(ENGINE.parent, "grader", ENGINE_SUFFIXES)
+    return {name: content for name, content in members.items() if not name.startswith("grader/bundled/")}
+
+
+def without_solutions(course: Course, members: Files) -> tuple[Files, list[str]]:
+    """An instructor's lab may hold agent_backup.py, or a solution of their own under any name."""
+    starter = b"\n".join(course.starter().values())
+    key = b"\n".join(course.solved().values()) if course.has_key else b""
+    telling = {line.strip() for line in key.splitlines() if line.strip() not in starter}
+    telling = {line for line in telling if len(line) >= TELLING_LINE_CHARS}
+    definitions = {f"def {rule.name.rpartition('.')[2]}(".encode() for rule in course.rules.values()}
+    lab = tuple(f"{folder.relative_to(course.root).as_posix()}/" for folder in course.lab_folders)
+
+    def gives_away(name: str, content: bytes) -> bool:
+        if name.startswith(lab) and name not in course.files and any(each in content for each in definitions):
+            return True
+        return sum(line in content for line in telling) >= TELLING_LINES
+
+    held_back = [name for name, content in members.items() if gives_away(name, content)]
+    if needed := next((name for name in held_back if name in course.files), None):
+        raise InputError(
+            f"The starter of {needed} holds part of the answer key. See: agentlab verify --write"
+        )
+    return {name: content for name, content in members.items() if name not in held_back}, held_back
+
+
+def project_file(course: Course, name: str) -> bytes:
+    """A file that belongs with the engine, which a lab from `agentlab init` may not have."""
+    return next(f / name for f in (BUNDLED, ENGINE.parent, course.root) if (f / name).is_file()).read_bytes()
+
+
+def _scaffold(course: Course) -> Files:
+    return {to: (course.root / "steps" / "scaffold" / name).read_bytes() for name, to in SCAFFOLD.items()}
+
+
+def _files_under(root: Path, folder: str, suffixes: set[str] | None = None) -> Files:
+    def wanted() -> Iterator[Path]:
+        for path in sorted((root / folder).rglob("*")):
+            hidden = any(part.startswith((".", "__pycache__")) for part in path.relative_to(root).parts)
+            fits = suffixes is None or path.suffix in suffixes
+            if fits and not hidden and path.name not in WRITTEN_BY_RUNS and path.is_file():
+                yield path
+
+    return {path.relative_to(root).as_posix(): path.read_bytes() for path in wanted()}

@@ -1,0 +1,86 @@
+"""Whether a course is sound: every stub earns nothing, the key earns everything, and nothing is missing."""
+
+from collections.abc import Iterator
+
+from grader.checking.examiner import Examiner
+from grader.checking.outcomes import PUBLIC_SEED
+from grader.course import Course, Step
+from grader.course.stubs import cut
+from grader.errors import GraderError, InputError
+from grader.files import write_whole
+from grader.terminal import say
+
+HINTS = 3
+SEEDS = (PUBLIC_SEED, "verify-1", "verify-2")
+
+
+def write_starter(course: Course) -> None:
+    """Cut the starter from the key. A working copy follows it, unless someone has begun on it."""
+    for file, source in course.solved([]).items():
+        starter, working_copy = course.starter_path(file), course.root / file
+        if not working_copy.exists() or (
+            starter.exists() and working_copy.read_bytes() == starter.read_bytes()
+        ):
+            write_whole(working_copy, source)
+        elif working_copy.read_bytes() != source:
+            say(f"{file} has work in it, and was left alone.")
+        write_whole(starter, source)
+
+
+def verify(course: Course, steps: list[Step]) -> bool:
+    for file in course.files:
+        if not course.key_path(file).is_file():
+            key = course.key_path(file).relative_to(course.root)
+            raise InputError(f"There is no answer key for {file}: {key} is missing.")
+        starter = course.starter_path(file)
+        if not starter.is_file() or starter.read_text("utf-8") != cut(
+            course.key_path(file).read_text("utf-8-sig"), ()
+        ):
+            raise InputError(f"The starter of {file} is not what the key gives. Run: agentlab verify --write")
+    sound = True
+    with Examiner(course) as examiner:
+        for step in steps:
+            faults = [*_missing_prose(step), *_faults_in_checks(examiner, step)]
+            say(("✗", "red") if faults else ("✓", "green"), f" Step {step.number}: {step.title}")
+            for fault in faults:
+                say(fault, indent=4)
+            sound &= not faults
+    return sound
+
+
+def _missing_prose(step: Step) -> Iterator[str]:
+    if not (step.folder / "lesson.md").is_file() or not step.lesson().strip():
+        yield "lesson.md is missing or empty."
+    count = len(step.hints()) if (step.folder / "hints.md").is_file() else 0
+    if count != HINTS:
+        yield f"hints.md needs {HINTS} hints, each under a `## ` heading, and has {count}."
+
+
+def _faults_in_checks(examiner: Examiner, step: Step) -> Iterator[str]:
+    course = examiner.course
+    earlier = [other.number for other in course.steps if other.number < step.number]
+    try:
+        cited = {check.rule for check in examiner.suites.checks(step)}
+        for rule in course.rules.values():
+            if rule.step == step.number and rule.number not in cited:
+                yield f"Rule {rule.number} has no check."
+
+        runs = [(course.solved(), seed) for seed in SEEDS] + [
+            (course.solved([*earlier, step.number]), SEEDS[0])
+        ]
+        for files, seed in runs:
+            [result] = examiner.examine(files, [step], seed)
+            if result.failed:
+                yield from (f"The key fails {c.id}: {c.failure.message}" for c in result.failed if c.failure)
+                break
+
+        [result] = examiner.examine(course.solved(earlier), [step])
+        if result.complete:
+            yield "The stub passes every check."
+        for check in result.checks:
+            if not check.failure and not check.stub_passes:
+                yield f"The stub earns marks from {check.id}. Sharpen it, or mark it stub_passes."
+            elif check.failure and check.stub_passes:
+                yield f"{check.id} is marked stub_passes, and the stub fails it."
+    except GraderError as error:
+        yield str(error)

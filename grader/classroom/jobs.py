@@ -1,0 +1,123 @@
+"""Checks submissions in several processes, each with a warm examiner of its own.
+
+A process pool would outlive a grader that is killed. These jobs end when their pipe closes.
+"""
+
+import contextlib
+import multiprocessing
+import signal
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from multiprocessing.connection import Connection, wait
+from pathlib import Path
+from typing import Any
+
+from grader.checking.examiner import Examiner
+from grader.course import Course, Files
+from grader.errors import GraderError
+
+OUTPUT_CHARS = 600  # of what each failing check printed
+
+Checked = list[dict[str, Any]] | GraderError
+"""Each step's result as JSON, or why there is none."""
+
+
+@dataclass(frozen=True)
+class Assignment:
+    root: Path
+    steps: list[int]
+    seed: str
+    hidden: list[Path]
+
+
+class Job:
+    def __init__(self, assignment: Assignment) -> None:
+        context = multiprocessing.get_context("spawn")
+        self.pipe, theirs = context.Pipe()
+        self._process = context.Process(target=_serve, args=(theirs, assignment), daemon=True)
+        self._process.start()
+        theirs.close()
+
+    def send(self, files: Files | None) -> None:
+        """None asks which protections are in force."""
+        with contextlib.suppress(OSError):  # it shows in `receive`
+            self.pipe.send(files)
+
+    def receive(self) -> Any:
+        try:
+            return self.pipe.recv()
+        except (EOFError, OSError):
+            return GraderError("The process that was checking it ended unexpectedly.")
+
+    def close(self) -> None:
+        self.pipe.close()
+        self._process.terminate()
+        self._process.join()
+
+
+class Jobs:
+    def __init__(self, assignment: Assignment, count: int) -> None:
+        self._assignment = assignment
+        self._jobs = [Job(assignment) for _ in range(count)]
+
+    def protections(self) -> list[str]:
+        self._jobs[0].send(None)
+        answer: list[str] | GraderError = self._jobs[0].receive()
+        if isinstance(answer, GraderError):
+            raise answer
+        return answer
+
+    def check(self, work: Iterable[tuple[str, Files]]) -> Iterator[tuple[str, Checked]]:
+        """Yields each key with its result, as it is finished."""
+        waiting, idle = iter(work), list(self._jobs)
+        busy: dict[Any, tuple[Job, str]] = {}
+        while True:
+            while idle and (task := next(waiting, None)):
+                job = idle.pop(0)
+                job.send(task[1])
+                busy[job.pipe] = job, task[0]
+            if not busy:
+                return
+            for pipe in wait(list(busy)):
+                job, key = busy.pop(pipe)
+                checked = job.receive()
+                idle.append(self._replace(job) if isinstance(checked, GraderError) else job)
+                yield key, checked
+
+    def close(self) -> None:
+        for job in self._jobs:
+            job.close()
+
+    def _replace(self, job: Job) -> Job:
+        """Whatever went wrong must not reach the next submission."""
+        job.close()
+        self._jobs.remove(job)
+        self._jobs.append(Job(self._assignment))
+        return self._jobs[-1]
+
+
+def _serve(pipe: Connection, assignment: Assignment) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the grader, which then ends us
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    with (
+        Examiner(Course(assignment.root), assignment.hidden) as examiner,
+        contextlib.suppress(EOFError, OSError),
+    ):
+        with contextlib.suppress(GraderError):  # it comes again when there is someone to tell
+            examiner.warm_up([examiner.course.step(number) for number in assignment.steps])
+        while True:
+            pipe.send(_answer(examiner, assignment, pipe.recv()))
+
+
+def _answer(examiner: Examiner, assignment: Assignment, files: Files | None) -> Any:
+    try:
+        if files is None:
+            return examiner.protections()
+        steps = [examiner.course.step(number) for number in assignment.steps]
+        results = [result.to_json() for result in examiner.examine(files, steps, assignment.seed)]
+    except Exception as error:
+        return error if isinstance(error, GraderError) else GraderError(f"{type(error).__name__}: {error}")
+    for failure in (check["failure"] for result in results for check in result["checks"] if check["failure"]):
+        failure["output"] = failure["output"][-OUTPUT_CHARS:]
+    return results
