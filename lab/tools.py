@@ -121,11 +121,13 @@ def _tidy(number: float) -> float:
     return float(f"{number:.12g}")
 
 
-def _spec(name: str, description: str, *, optional: bool = False, **properties: Any) -> dict[str, Any]:
+def tool_spec(
+    name: str, description: str, properties: dict[str, Any], required: bool = True
+) -> dict[str, Any]:
     parameters = {
         "type": "object",
         "properties": properties,
-        "required": [] if optional else list(properties),
+        "required": list(properties) if required else [],
         "additionalProperties": False,
     }
     return {
@@ -135,38 +137,40 @@ def _spec(name: str, description: str, *, optional: bool = False, **properties: 
 
 
 _ORDER_ID = {"type": "string", "description": "An order id, such as NW-1001."}
+_UNIT = {"type": "string", "enum": list(UNITS)}
 
 TOOL_SPECS = [
-    _spec("lookup_order", "Get an order's status, total, weight and destination.", order_id=_ORDER_ID),
-    _spec(
+    tool_spec(
+        "lookup_order", "Get an order's status, total, weight and destination.", {"order_id": _ORDER_ID}
+    ),
+    tool_spec(
         "list_orders",
         "List the orders: all of them, or those with one status.",
-        optional=True,
-        status={"type": "string", "enum": ["pending", "shipped", "delivered", "cancelled"]},
+        {"status": {"type": "string", "enum": ["pending", "shipped", "delivered", "cancelled"]}},
+        required=False,
     ),
-    _spec(
+    tool_spec(
         "convert_units",
         "Convert a mass or a length to another unit.",
-        value={"type": "number"},
-        from_unit={"type": "string", "enum": list(UNITS)},
-        to_unit={"type": "string", "enum": list(UNITS)},
+        {"value": {"type": "number"}, "from_unit": _UNIT, "to_unit": _UNIT},
     ),
-    _spec(
+    tool_spec(
         "calculator",
         "Work out an arithmetic expression.",
-        expression={"type": "string", "description": "For example (3 + 4) * 2.5"},
+        {"expression": {"type": "string", "description": "For example (3 + 4) * 2.5"}},
     ),
-    _spec(
+    tool_spec(
         "shipping_quote",
         "Get the price in dollars of shipping a parcel.",
-        weight_kg={"type": "number", "description": "The weight in kilograms."},
-        destination={"type": "string", "description": "A two-letter country code, such as US."},
+        {
+            "weight_kg": {"type": "number", "description": "The weight in kilograms."},
+            "destination": {"type": "string", "description": "A two-letter country code, such as US."},
+        },
     ),
-    _spec(
+    tool_spec(
         "refund",
         "Pay money back to the customer of an order. This cannot be undone.",
-        order_id=_ORDER_ID,
-        amount_usd={"type": "number", "description": "The amount in dollars."},
+        {"order_id": _ORDER_ID, "amount_usd": {"type": "number", "description": "The amount in dollars."}},
     ),
 ]
 SIDE_EFFECT_TOOLS = {"refund"}

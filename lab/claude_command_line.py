@@ -1,0 +1,67 @@
+"""`python lab/claude_agent.py`: runs step 10's agent, on Anthropic's API or on a transcript."""
+
+import argparse
+import importlib.util
+import os
+import sys
+from types import ModuleType
+
+import transcripts
+from fake_server import Complaint
+from printing import say
+
+NO_SDK = (
+    "Step 10 needs the anthropic package. Install it: `make extra anthropic`, or `pip install anthropic`."
+)
+NO_KEY = "Set ANTHROPIC_API_KEY for a live run. To run offline, use --scripted course-price."
+
+
+def main(agent_module: ModuleType, argv: list[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(description="Run step 10's agent.")
+    form = parser.add_mutually_exclusive_group(required=True)
+    form.add_argument("question", nargs="?", help="one live run")
+    form.add_argument("--scripted", metavar="NAME", help="replay a transcript offline, such as course-price")
+    parser.add_argument("--model", help="default: MODEL in your file")
+    arguments = parser.parse_args(argv)
+    if arguments.model:
+        vars(agent_module)["MODEL"] = arguments.model
+    try:
+        trouble = _run(agent_module, arguments.question, arguments.scripted)
+    except (NotImplementedError, Complaint, OSError) as error:
+        trouble = str(error)
+    if trouble:
+        say(trouble, sys.stderr)
+    return 1 if trouble else 0
+
+
+def _run(agent_module: ModuleType, question: str, scripted: str | None) -> str | None:
+    """One line on what went wrong, or None."""
+    if importlib.util.find_spec("anthropic") is None:
+        return NO_SDK
+    if not scripted and not os.environ.get("ANTHROPIC_API_KEY"):
+        return NO_KEY
+    import anthropic
+
+    from fake_anthropic import FakeMessagesServer
+
+    if scripted:
+        transcript = transcripts.load(scripted)
+        if transcript["agent"] != "claude":
+            return f"{scripted} is for the {transcript['agent']} agent. Use: agentlab replay {scripted}"
+        client, question = FakeMessagesServer(transcript["turns"]).client(), transcript["question"]
+    else:
+        client = anthropic.Anthropic(timeout=120)  # this loop has no retries, so the SDK's own stay on
+    try:
+        answer, log = agent_module.run_agent(client, question)
+    except anthropic.APIConnectionError:
+        return f"Cannot reach {client.base_url}."
+    except anthropic.APIStatusError as error:
+        advice = {401: "Check ANTHROPIC_API_KEY. ", 404: "Check the model's name. "}.get(
+            error.status_code, ""
+        )
+        return f"The API refused the request. {advice}({' '.join(error.message.split())[:300]})"
+    say(f"question  {question}")
+    for line in log:
+        say(f"log       {line}")
+    say(f"answer    {answer}")
+    return None
