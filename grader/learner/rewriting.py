@@ -18,8 +18,8 @@ def rewrite_step(course: Course, step: Step, solve: bool, ask: bool) -> None:
         donor = course.solved([step.number])[step.file]
         names = list(dict.fromkeys([*names, *changed_names(starter, donor)]))
 
+    source = "the answer key's code" if solve else "the stubs"
     if ask:
-        source = "the answer key's" if solve else "the stubs"
         click.confirm(f"Replace {', '.join(names)} in {step.file} with {source}?", abort=True)
     before = course.working_copy().get(step.file)  # read after the question, in case of a save meanwhile
     after = donor if before is None else transplant(before, donor, names)
@@ -29,7 +29,7 @@ def rewrite_step(course: Course, step: Step, solve: bool, ask: bool) -> None:
     if before is not None:
         say(f"Your file as it was: {_back_up(course, step, before).relative_to(course.root)}")
     write_whole(course.root / step.file, after)
-    say(f"Step {step.number} is {'filled in' if solve else 'back to its stubs'} in {step.file}.")
+    say(f"{step.file} now has {source} for step {step.number}.")
 
 
 def _back_up(course: Course, step: Step, content: bytes) -> Path:

@@ -44,8 +44,8 @@ def load_agent(scene: Scene, keep: int | None, server: WatchedServer | None = No
         module.check_policy = lambda agent, name, args: None
     if keep not in (None, 7):
         module.Agent.on_tool_result = lambda self, result, call, content, elapsed_ms: content
-    module.Agent.trace = lambda self, record: scene.record("trace", str(record), record=record)
-    module.Agent.audit = lambda self, record: scene.record("audit", str(record), record=record)
+    module.Agent.trace = lambda self, record: scene.record("trace", _summary(record), record=record)
+    module.Agent.audit = lambda self, record: scene.record("audit", _summary(record), record=record)
     return module
 
 
@@ -87,6 +87,13 @@ def replay(
     agent = module.Agent(server.client(), **settings)
     agent.registry = {name: watched_tool(scene, name, tool) for name, tool in agent.registry.items()}
     return [describe_result(scene, agent.run(transcript["question"])) for _ in range(runs)][-1]
+
+
+def _summary(record: Any) -> str:
+    if not isinstance(record, dict):
+        return repr(record)
+    rounded = {key: round(value, 1) if type(value) is float else value for key, value in record.items()}
+    return ", ".join(f"{key}={value!r}" for key, value in rounded.items())
 
 
 def _narrate_hooks(scene: Scene, module: Any) -> None:

@@ -1,0 +1,25 @@
+# Targets for working on Agent Lab itself. A handout does not have this file.
+
+.PHONY: test lint bench mutation lock
+
+test: lint ## run ruff, mypy and the product's own tests
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 $(ARGS)
+
+lint: .venv/developing
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy grader lab steps tools
+
+bench: .venv/developing ## measure speed and memory
+	env -u PYTHONDONTWRITEBYTECODE $(BIN)/python -m tools.benchmark $(ARGS)
+
+mutation: .venv/developing ## mutate the answer key, and see what the suites catch
+	$(BIN)/python -m tools.mutation $(ARGS)
+
+lock: .venv/developing ## write requirements.lock afresh; ARGS=--upgrade moves the versions on
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.10 --all-extras --no-header --no-annotate \
+		--output-file requirements.lock $(ARGS) pyproject.toml
+
+.venv/developing: .venv/installed
+	$(INSTALL) --editable ".[dev]"
+	@touch $@
