@@ -124,8 +124,7 @@ def _pieces(source: bytes) -> list[str]:
 
 def _winnow(code: str) -> Fingerprints:
     import numpy
-    from collections.abc import Mapping
-from copydetect.utils import filter_code, winnow
+    from copydetect.utils import filter_code, winnow
 
     text = filter_code(code, "code.py", "python")[0].encode(errors="replace")
     if len(text) < GRAM_CHARS + WINDOW:
