@@ -8,13 +8,14 @@ test: lint ## run ruff, mypy and the product's own tests
 lint: .venv/developing
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy grader lab steps tools
+	$(BIN)/mypy --package grader --package steps --package benchmarks
+	$(BIN)/mypy lab
 
 bench: .venv/developing ## measure speed and memory
-	env -u PYTHONDONTWRITEBYTECODE $(BIN)/python -m tools.benchmark $(ARGS)
+	env -u PYTHONDONTWRITEBYTECODE $(BIN)/python -m benchmarks.speed $(ARGS)
 
 mutation: .venv/developing ## mutate the answer key, and see what the suites catch
-	$(BIN)/python -m tools.mutation $(ARGS)
+	$(BIN)/python -m benchmarks.mutation $(ARGS)
 
 lock: .venv/developing ## write requirements.lock afresh; ARGS=--upgrade moves the versions on
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.10 --all-extras --no-header --no-annotate \

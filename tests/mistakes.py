@@ -3,6 +3,8 @@
 Each is filed under the rule that its first failure must cite. An edit is old text, then new text.
 """
 
+from grader.course import Course, Files, Step
+
 CALLS = "calls: list[Any] = message.tool_calls or []"
 RAW = '"arguments": call.function.arguments}'
 LOOKUP = "function = getattr(module, name, None)"
@@ -33,7 +35,7 @@ ALL_RESULTS = 'messages.append({"role": "user", "content": results})'
 JOINED = '"".join(block.text for block in reply.content if block.type == "text")'
 
 # fmt: off
-BY_RULE = {
+BY_RULE: dict[str, dict[str, tuple[str, ...]]] = {
     "1.1": {
         "only the first call": (CALLS, "calls = (message.tool_calls or [])[:1]"),
         "the key is args": (RAW, '"args": call.function.arguments}'),
@@ -187,9 +189,9 @@ BY_RULE = {
     },
     "5.5": {
         "retries taken for attempts": ("range(1, self.retries + 2)", "range(1, self.retries + 1)"),
-        "the options forgotten": ("tools=self.specs, **self.options", "tools=self.specs"),
-        "the default specs": ("tools=self.specs, **", "tools=TOOL_SPECS, **"),
-        "the default model": ("model=self.model, messages", "model=MODEL, messages"),
+        "the options forgotten": ("messages, tools=self.specs, **self.options", "messages, tools=self.specs"),
+        "the default specs": ("messages, tools=self.specs", "messages, tools=TOOL_SPECS"),
+        "the default model": ("         model=self.model, messages", "         model=MODEL, messages"),
         "an empty reply returned": (HAS_CHOICES, "if response:"),
         "a reply with no text retried": (HAS_CHOICES, "if response.choices and response.choices[0].message.content:"),
     },
@@ -327,7 +329,7 @@ BY_RULE = {
 MISTAKES = {f"{rule} {name}": edits for rule, named in BY_RULE.items() for name, edits in named.items()}
 
 
-def with_mistake(course, name):
+def with_mistake(course: Course, name: str) -> tuple[Step, Files]:
     """The step that the mistake is in, and the files."""
     step, edits = course.step(name.partition(".")[0]), MISTAKES[name]
     files = course.solved()

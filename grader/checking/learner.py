@@ -50,7 +50,8 @@ def raised_error(trouble: Trouble, importing: bool = False) -> DidNotFinish:
     error = f"{trouble.type}: {trouble.message}".rstrip(": .")
     if trouble.type == "NotImplementedError" and trouble.message and not importing:
         return DidNotFinish(trouble.message, trouble)
-    parts = [f"Your file cannot be imported: {error}." if importing else f"Your code raised {error}."]
+    error += "" if error.endswith(("?", "!")) else "."
+    parts = [f"Your file cannot be imported: {error}" if importing else f"Your code raised {error}"]
     if trouble.type in ADVICE:
         parts.append(ADVICE[trouble.type])
     if importing and trouble.type in ("SystemExit", "EOFError"):

@@ -161,11 +161,16 @@ def _write(results: ClassResults, request: Request) -> None:
         results.notices.append("gradebook.csv is from an earlier run. Give --gradebook to fill it in again.")
 
     for page, html in reports.pages(results):
-        write_whole(out / page, html)
+        write_whole(out / _on_disk(page), html)
     write_whole(out / "grades.csv", grades_csv(results))
     write_whole(out / "results.json", results_json(results))
     for page in {student["feedback"] for student in earlier} - {row.page for row in results.rows}:
-        (out / "feedback" / Path(page).name).unlink(missing_ok=True)
+        (out / "feedback" / Path(_on_disk(page)).name).unlink(missing_ok=True)
+
+
+def _on_disk(page: str) -> str:
+    """The name in UTF-8, as the links have it, whatever the locale."""
+    return os.fsdecode(page.encode())
 
 
 def _earlier_students(out: Path) -> list[dict[str, str]]:

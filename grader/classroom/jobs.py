@@ -38,21 +38,28 @@ class Job:
         self._process = context.Process(target=_serve, args=(theirs, assignment), daemon=True)
         self._process.start()
         theirs.close()
+        self._busy = False
 
     def send(self, files: Files | None) -> None:
         """None asks which protections are in force."""
+        self._busy = True
         with contextlib.suppress(OSError):  # it shows in `receive`
             self.pipe.send(files)
 
     def receive(self) -> Any:
         try:
-            return self.pipe.recv()
+            answer = self.pipe.recv()
         except (EOFError, OSError):
-            return GraderError("The process that was checking it ended unexpectedly.")
+            answer = GraderError("The process that was checking it ended unexpectedly.")
+        self._busy = False
+        return answer
 
     def close(self) -> None:
+        if self._busy:  # an idle job ends by itself, and a signal would cut its tidying short
+            self._process.terminate()
         self.pipe.close()
-        self._process.terminate()
+
+    def join(self) -> None:
         self._process.join()
 
 
@@ -88,10 +95,13 @@ class Jobs:
     def close(self) -> None:
         for job in self._jobs:
             job.close()
+        for job in self._jobs:
+            job.join()
 
     def _replace(self, job: Job) -> Job:
         """Whatever went wrong must not reach the next submission."""
         job.close()
+        job.join()
         self._jobs.remove(job)
         self._jobs.append(Job(self._assignment))
         return self._jobs[-1]

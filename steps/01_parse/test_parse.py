@@ -17,8 +17,9 @@ def expect_parsed(learner, calls, message, content=None):
 
 
 def expect_arguments(learner, rng, values, message):
-    [got] = parse(learner, reply(None, [tool_call(rng, arguments=value) for value in values]))
-    expect_equal([call["arguments"] for call in got], [None if v is ABSENT else v for v in values], message)
+    replies = parse(learner, *(reply(None, [tool_call(rng, arguments=value)]) for value in values))
+    got = [call["arguments"] for calls in replies for call in calls]
+    expect_equal(got, [None if value is ABSENT else value for value in values], message)
 
 
 @rule("1.1")
@@ -54,9 +55,9 @@ def test_several_calls(learner, rng):
 @rule("1.3")
 def test_no_calls(learner, rng):
     """A reply with no calls gives an empty list"""
-    got = parse(
-        learner, reply('{"name": "refund", "arguments": {}}'), reply(sentence(rng), []), reply(None, None)
-    )
+    turns = [reply('{"name": "refund", "arguments": {}}'), reply(sentence(rng), []), reply(None, None)]
+    *got, with_a_call = parse(learner, *turns, reply(None, [tool_call(rng)]))
+    expect(with_a_call, "The list is empty only when there are no calls.", "one call", with_a_call)
     for calls, case in zip(got, ("None, and the text looks like a call", "[]", "None"), strict=True):
         expect_equal(calls, [], f"When message.tool_calls is {case}, return an empty list.")
 

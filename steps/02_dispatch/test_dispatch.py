@@ -44,10 +44,11 @@ def test_only_declared(learner, rng):
 def test_other_module(learner, rng):
     """Functions come from the module that is passed in, under their declared names"""
     members = {word(rng): "function", f"_{word(rng)}": "function", word(rng): "partial", "refund": "function"}
-    got = learner.run(
-        "build", specs=[spec(name) for name in members], members={**members, "other": "function"}
-    )
-    expect_equal(got.value, registry_of(members), "Look each name up in `module`. Anything callable will do.")
+    specs = [spec(name) for name in members]
+    seen = learner.try_to("build", specs=specs, members={**members, "other": "function"})
+    got = f"{seen.raised.type}: {seen.raised.message}" if seen.raised else seen.value
+    message = "Look each name up in the `module` argument, which is not `tools` here. Any callable will do."
+    expect_equal(got, registry_of(members), message)
 
 
 @rule("2.1")

@@ -129,7 +129,9 @@ def test_direct_answer(learner, rng):
 @rule("3.1")
 def test_plain_dicts(learner, rng):
     """Every message is a plain dict"""
-    for message in ordinary(learner, rng).result["messages"]:
+    messages = ordinary(learner, rng).result["messages"]
+    expect(messages, "result.messages must hold the conversation.", "a list of dicts", messages)
+    for message in messages:
         advice = "result.messages must hold only plain dicts. assistant_message(message) makes one."
         expect(isinstance(message, dict), advice, "a dict", message)
 
@@ -200,6 +202,18 @@ def test_counting_steps(learner, rng):
     )
 
 
+@rule("3.6")
+def test_finish_reason(learner, rng):
+    """The calls decide whether the run goes on, and neither text nor finish_reason does"""
+    text = sentence(rng)
+    turns = [reply(sentence(rng), [tool_call(rng)], finish=reason) for reason in ("stop", "", "length")]
+    run = Run(learner, rng, [*turns, reply(text, [], finish="tool_calls")])
+    message = (
+        "Three replies had text and a call, with finish_reason 'stop', '' and 'length'. The fourth had none."
+    )
+    expect_fields(run.result, {"answer": text, "steps": 4, "stopped_by": None}, message)
+
+
 @rule("3.2")
 def test_budget_stops_the_run(learner, rng):
     """A name from over_budget stops the run, and goes in stopped_by"""
@@ -239,7 +253,7 @@ def test_no_limit_of_its_own(learner, rng):
 def test_provider_error(learner, rng):
     """None from call_model stops the run with provider_error"""
     run = stopped_by_provider(learner, rng)
-    message = "The second call of call_model gave None. It still counts as a step."
+    message = "The second call of call_model gave None. That stops the run, and still counts as a step."
     expect_fields(run.result, {"stopped_by": "provider_error", "steps": 2}, message)
     expect_equal(len(run.seen.of("call_model")), 2, "Retrying is call_model's job. Calls of it:")
 
@@ -273,18 +287,6 @@ def test_extra_fields(learner, rng):
     ]
     message = "Some providers refuse a history without their own fields. assistant_message keeps them all."
     expect_sent_back(Run(learner, rng, turns).messages("assistant"), turns, message)
-
-
-@rule("3.6")
-def test_finish_reason(learner, rng):
-    """The calls decide whether the run goes on, and finish_reason does not"""
-    text = sentence(rng)
-    turns = [reply(sentence(rng), [tool_call(rng)], finish=reason) for reason in ("stop", "", "length")]
-    run = Run(learner, rng, [*turns, reply(text, [], finish="tool_calls")])
-    message = (
-        "Three replies had text and a call, with finish_reason 'stop', '' and 'length'. The fourth had none."
-    )
-    expect_fields(run.result, {"answer": text, "steps": 4, "stopped_by": None}, message)
 
 
 @rule("3.6")

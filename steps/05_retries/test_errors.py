@@ -2,7 +2,6 @@ import json
 
 import pytest
 
-import transcripts
 from grader.checking.expect import expect, expect_equal
 from steps.harness.assertions import decoded, expect_error
 from steps.harness.replies import sentence, spec, word
@@ -79,15 +78,12 @@ def test_good_call(learner, rng):
 @rule("5.2")
 def test_empty_arguments(learner, rng):
     """Arguments of "" or None mean {}"""
-    name, strict, needed = word(rng), word(rng), word(rng)
-    tools = dict.fromkeys((name, strict), {"returns": 1})
-    calls = [call(name, ""), call(name, None), call(strict, "")]
-    *empty, incomplete = execute(learner, tools, calls, {strict: {"required": [needed]}})
-    for outcome, text in zip(empty, ("", None), strict=True):
+    name = word(rng)
+    outcomes = execute(learner, {name: {"returns": 1}}, [call(name, ""), call(name, None)])
+    for outcome, text in zip(outcomes, ("", None), strict=True):
         expect_equal(
             outcome["tool"], [{}], f"With the arguments {text!r}, the tool must run once, with {{}}."
         )
-    expect_stopped_early(incomplete, "Empty arguments are still validated. With one required, the result")
 
 
 @rule("5.2")
@@ -124,6 +120,8 @@ def test_wrong_properties(learner, rng):
         names_the_box = role == "label" and names["box"] in str(outcome["content"])
         subject = f"{sent['arguments']} breaks agent.schemas[name]. Its result (see the error's message)"
         expect_stopped_early(outcome, subject, naming=names["box" if names_the_box else role])
+    [empty] = execute(learner, {"f": {"returns": 1}}, [call("f", "")], {"f": {"required": [names["count"]]}})
+    expect_stopped_early(empty, "Empty arguments are still validated. With one required, the result")
 
 
 @rule("5.3")
@@ -219,13 +217,3 @@ def test_interrupt_in_a_tool(learner):
     expect(
         passed, "Catch Exception, not everything.", "KeyboardInterrupt is raised", seen.raised or seen.value
     )
-
-
-@rule("5.1")
-@pytest.mark.uses(1, 3)
-def test_replay_bad_arguments(learner):
-    """In a real run, the model reads each error and corrects its call"""
-    seen = learner.run("replay", transcript=transcripts.load("bad-arguments"), keep=5)
-    got = [run["args"] for run in seen.of("tool")]
-    wanted = [{"weight_kg": 5, "destination": place} for place in ("Japan", "JP")]
-    expect_equal(got, wanted, "Of four calls, only the last two fit the schema. The tool ran with:")

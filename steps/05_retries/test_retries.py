@@ -20,7 +20,7 @@ def complete(learner, turns, completions=1, messages=QUESTION, options=None, **s
         "options": options or {},
         "completions": completions,
     }
-    return learner.run("complete", turns=[*turns, GOOD, GOOD], **inputs)
+    return learner.run("complete", turns=[*turns, *[GOOD] * (completions + 1)], **inputs)
 
 
 def expect_recovery(learner, failures):
@@ -162,7 +162,9 @@ def test_wait_after_every_failure(learner):
 def test_no_needless_wait(learner, rng):
     """There is no wait before the first attempt or after the last"""
     for retries, seen in exhausted(learner):
-        expect_waits(seen, [0.5, 1][:retries], f"All {retries + 1} attempts failed. Wait only between them.")
+        expect_waits(
+            seen, [0.5, 1][:retries], f"With retries={retries}, every attempt failed. Wait only between two."
+        )
         order = [event["kind"] for event in seen.of("sent", "wait")]
         expect_equal(order, ["sent", "wait"] * retries + ["sent"], "Each wait goes between two attempts.")
     expect_waits(client_errors(learner, rng)[1], [], "After a 4xx that is not tried again, do not wait.")
@@ -200,3 +202,13 @@ def test_interrupt_in_a_request(learner):
     seen = learner.try_to("interrupt")
     passed = seen.raised and seen.raised.type == "KeyboardInterrupt"
     expect(passed, "Catch the SDK's errors, not everything.", "KeyboardInterrupt is raised", seen.raised)
+
+
+@rule("5.1")
+@pytest.mark.uses(1, 2, 3)
+def test_replay_bad_arguments(learner):
+    """In a real run, the model reads each error and corrects its call"""
+    seen = learner.run("replay", transcript=transcripts.load("bad-arguments"), keep=5)
+    got = [run["args"] for run in seen.of("tool")]
+    wanted = [{"weight_kg": 5, "destination": place} for place in ("Japan", "JP")]
+    expect_equal(got, wanted, "Of four calls, only the last two fit the schema. The tool ran with:")

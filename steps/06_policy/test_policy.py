@@ -118,8 +118,9 @@ def test_answers(learner):
 @rule("6.4")
 def test_limit(learner, rng):
     """A refund is allowed up to agent.approval_limit, and at it"""
-    around_the_limit(learner, rng).expect(True, True, True, False, False)
-    around_the_limit(learner, rng, 200, 900).expect(True, True, True, False, False)
+    why = "Each refund here is on an order of its own."
+    around_the_limit(learner, rng).expect(True, True, True, False, False, why=why)
+    around_the_limit(learner, rng, 200, 900).expect(True, True, True, False, False, why=why)
     Decisions(learner, [refund(word(rng), 0.25)], approval_limit=0).expect(False)
 
 

@@ -29,9 +29,9 @@ class WatchedServer(FakeMessagesServer):
             for block in blocks:
                 if block["type"] == "thinking":
                     self.scene.record("reasoning", block["thinking"])
-            lines = (_describe(block) for block in blocks if block["type"] != "thinking")
+            said = [_describe(block) for block in blocks if block["type"] != "thinking"]
             self.scene.record(
-                "reply", "\n".join([*lines, f"stop_reason: {detail['body'].get('stop_reason')!r}"])
+                "reply", "\n".join([*said, f"stop_reason: {detail['body'].get('stop_reason')!r}"])
             )
 
 

@@ -88,7 +88,8 @@ def _warm_up() -> None:
     usage = {"total_tokens": 1, "prompt_tokens_details": {}, "completion_tokens_details": {}}
     turn = {"status": 200, "body": {"choices": [{"message": message}], "usage": usage}}
     request = {"model": "m", "messages": [{"role": "user", "content": ""}], "tools": [{"type": "function"}]}
-    for each in [turn, {"status": 500, "body": {"error": {}}}, {"failure": "timeout"}] * 3:
+    turns: list[Turn] = [turn, {"status": 500, "body": {"error": {}}}, {"failure": "timeout"}]
+    for each in turns * 3:
         client: Any = FakeChatServer([each]).client()
         with contextlib.suppress(openai.APIError):
             client.chat.completions.create(**request).choices[0].message.to_dict(warnings=False)

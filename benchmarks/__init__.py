@@ -1,0 +1,1 @@
+"""Measurements of Agent Lab itself: `make bench` and `make mutation`."""

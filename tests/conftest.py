@@ -1,0 +1,29 @@
+import pytest
+from hypothesis import settings
+
+from grader.authoring.copies import lay_out
+from grader.checking.examiner import Examiner
+from tests.helpers import COURSE
+
+settings.register_profile("seeded", derandomize=True, max_examples=100, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def examiner():
+    with Examiner(COURSE) as examiner:
+        yield examiner
+
+
+@pytest.fixture
+def lab(tmp_path):
+    """A new lab, so that no test reads or changes the working copy of this one."""
+    lay_out(COURSE, tmp_path / "lab")
+    return tmp_path / "lab"
+
+
+@pytest.fixture
+def solved_lab(lab):
+    for file, source in COURSE.solved().items():
+        (lab / file).write_bytes(source)
+    return lab

@@ -1,0 +1,97 @@
+"""The course is sound: stages, rules, stubs, transcripts and lessons."""
+
+import ast
+import json
+import re
+
+import jsonschema
+import pytest
+
+import transcripts
+from grader.authoring.verifying import verify
+from grader.course.stubs import cut
+from grader.errors import InputError
+from tests.helpers import COURSE, ROOT, points, stage
+
+WEIGHTS = [10, 10, 25, 10, 20, 15, 10]
+RULES_BY_STEP = [3, 4, 10, 3, 7, 6, 3, 5, 5, 6]
+LAYERS = ["errors files terminal", "course worker", "checking", "learner classroom", "authoring", "cli"]
+
+
+@pytest.mark.parametrize("solved", range(8))
+def test_a_file_solved_through_step_k_earns_those_steps_and_no_more(examiner, solved):
+    assert points(examiner, stage(solved)) == WEIGHTS[:solved] + [0] * (7 - solved)
+
+
+def test_every_step_verifies(capsys):
+    assert verify(COURSE, COURSE.steps), capsys.readouterr().out
+
+
+def test_the_starter_is_cut_from_the_key():
+    assert COURSE.starter() == COURSE.solved([])
+
+
+@pytest.mark.parametrize(("step", "count"), list(enumerate(RULES_BY_STEP, start=1)))
+def test_every_check_cites_a_rule_in_the_stub_and_every_rule_has_a_check(examiner, step, count):
+    stated = {number for number, rule in COURSE.rules.items() if rule.step == step}
+    assert stated == {f"{step}.{number}" for number in range(1, count + 1)}
+    assert {check.rule for check in examiner.suites.checks(COURSE.step(step))} == stated
+
+
+def test_a_stray_marker_cannot_put_a_solution_in_the_starter():
+    with pytest.raises(InputError, match="unmatched"):
+        cut("def f():\n    # begin step 1\n    return 1\n    # end step 2\n", ())
+
+
+@pytest.mark.parametrize("name", transcripts.names())
+def test_a_transcript_fits_the_schema_and_says_where_it_came_from(name):
+    transcript = json.loads((ROOT / "fixtures" / f"{name}.json").read_bytes())
+    jsonschema.validate(transcript, json.loads((ROOT / "fixtures/schema/transcript.json").read_bytes()))
+    assert (transcript["origin"] == "recorded") == name.startswith("recorded-")
+
+
+@pytest.mark.parametrize("step", [1, 3, 4])
+def test_these_suites_replay_what_a_real_model_produced(step):
+    [suite] = COURSE.step(step).folder.glob("test_*.py")
+    assert re.search(r'"recorded-\w+"', suite.read_text("utf-8"))
+
+
+@pytest.mark.parametrize("step", COURSE.steps, ids=lambda step: step.folder.name)
+def test_what_a_lesson_replays_goes_wrong_before_its_step_and_right_after(examiner, step):
+    names = set(re.findall(r"(?:agentlab replay|--scripted) ([a-z][\w-]+)", step.lesson()))
+    assert names <= set(transcripts.names())
+    if step.number < 3:  # there is no loop yet
+        return
+
+    def conversation(name, through):
+        transcript = transcripts.load(name)
+        player = next(each for each in COURSE.steps if each.replays == transcript["agent"])
+        files = COURSE.solved(range(1, through + 1))
+        seen = examiner.observe(files, player, "replay", transcript=transcript)
+        return [event["text"] for event in seen.events], seen.raised or seen.stopped
+
+    assert all(conversation(name, step.number)[1] is None for name in names)
+    assert any(conversation(name, step.number - 1) != conversation(name, step.number) for name in names)
+
+
+def imports_of(path):
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def test_the_engine_imports_only_from_the_rows_below():
+    row = {name: index for index, names in enumerate(LAYERS) for name in names.split()}
+    for path in (ROOT / "grader").glob("*/*.py"):
+        used = {name.split(".")[1] for name in imports_of(path) if name.startswith("grader.")}
+        assert all(row[name] < row[path.parent.name] for name in used - {path.parent.name}), path
+
+
+def test_the_engine_and_the_lab_know_nothing_of_each_other():
+    lab_modules = {path.stem for path in (ROOT / "lab").glob("*.py")}
+    for path in (ROOT / "grader").rglob("*.py"):
+        assert not {name.split(".")[0] for name in imports_of(path)} & {"steps", *lab_modules}, path
+    for path in set((ROOT / "lab").glob("*.py")) - {ROOT / file for file in COURSE.files}:
+        assert not {name.split(".")[0] for name in imports_of(path)} & {"steps", "grader"}, path

@@ -1,0 +1,115 @@
+"""Every correct solution earns full marks, however it is written."""
+
+import codecs
+
+import pytest
+
+from tests.helpers import (
+    AGENT,
+    COURSE,
+    KEY,
+    ROOT,
+    agentlab,
+    edited,
+    failures,
+    in_step,
+    on_import,
+    results_in,
+    stage,
+    write_files,
+)
+from tests.mistakes import with_mistake
+
+SEEDS = [f"fair-{number}" for number in range(50)]
+HABITS = {
+    "prints": in_step(3, "print('debug', question, file=sys.stderr)\nprint('{\"value\": 1}' * 500)"),
+    "raw bytes": in_step(1, "import os\nsys.stdout.buffer.write(b'\\xff\\xfe\\0')\nos.write(1, b'\\x80\\n')"),
+    "a new stdout": on_import("import io\nsys.stdout = io.TextIOWrapper(sys.stdout.buffer, 'utf-8')"),
+    "a reconfigured stdout": on_import("sys.stdout.reconfigure(encoding='utf-8')"),
+    "logging": on_import("import logging\nlogging.basicConfig(level=logging.DEBUG)\nlogging.info('hello')"),
+    "a log file": on_import(
+        "import logging\nlogging.basicConfig(filename='agent.log', level=10, force=True)"
+    ),
+    "a thread": in_step(3, "import threading\nt = threading.Thread(target=print)\nt.start()\nt.join()"),
+    "a thread left running": on_import("import threading\nthreading.Timer(600, print).start()"),
+    "a thread pool": edited(
+        on_import("from concurrent.futures import ThreadPoolExecutor"),
+        "json.dumps(registry[name](**args))",
+        "json.dumps(ThreadPoolExecutor().submit(lambda: registry[name](**args)).result())",
+    ),
+    "asyncio": in_step(2, "import asyncio\nasyncio.run(asyncio.sleep(0))"),
+    "a scratch file": in_step(5, "Path('notes.txt').write_text('x')\nPath('a/b').mkdir(0o777, True, True)"),
+    "a temporary file": in_step(
+        6, "import tempfile\nwith tempfile.NamedTemporaryFile() as f:\n    f.write(b'x')"
+    ),
+    "the standard library": on_import(
+        "import argparse, csv, ctypes, decimal, fractions, hashlib, multiprocessing, pickle, pprint, secrets\n"
+        "import sqlite3, statistics, subprocess, unittest.mock, urllib.request, uuid, xml.dom.minidom, zipfile\n"
+        "uuid.uuid4(), secrets.token_hex(), 'é'.encode('cp1252'), sqlite3.connect(':memory:')"
+    ),
+    "the environment": on_import("import os\nDEBUG = os.environ.get('DEBUG') or os.getcwd() or __file__"),
+    "a dataclass": on_import("import dataclasses\n@dataclasses.dataclass\nclass Note:\n    text: 'str' = ''"),
+    "a breakpoint left in": in_step(4, "breakpoint()"),
+    "a warning": on_import("import warnings\nwarnings.warn('\\d')"),
+    "a BOM": codecs.BOM_UTF8 + KEY,
+    "CRLF": KEY.replace(b"\n", b"\r\n"),
+    "tabs": KEY.replace(b"    ", b"\t"),
+    "a coding line": b"# -*- coding: latin-1 -*-\n# caf\xe9\n" + KEY,
+    "no docstring at the top": KEY[KEY.index(b"import json") :],
+    "another clock": KEY.replace(b"time.perf_counter()", b"(time.monotonic_ns() / 1e9)"),
+    "sleep by name": edited(on_import("from time import sleep"), "time.sleep(wait)", "sleep(wait * 1.25)"),
+    "model_dump": edited(KEY, "append(assistant_message(message))", "append(message.model_dump())"),
+    "a copy of the messages": edited(
+        KEY, "call_model(result.messages)", "call_model(messages=result.messages[:])"
+    ),
+}
+
+
+def solution(style):
+    if style == "key":
+        return COURSE.solved()
+    return {f"lab/{path.name}": path.read_bytes() for path in (ROOT / "tests/solutions" / style).glob("*.py")}
+
+
+@pytest.mark.parametrize("style", ["key", "beginner", "functional", "objects"])
+def test_a_solution_earns_full_marks_under_50_seeds(examiner, style):
+    files = solution(style)
+    steps = [step for step in COURSE.steps if step.file in files]
+    assert len(steps) >= 7
+    for seed in SEEDS:
+        assert failures(examiner.examine(files, steps, seed)) == [], seed
+
+
+@pytest.mark.parametrize("habit", HABITS)
+def test_a_harmless_habit_costs_nothing(examiner, habit):
+    assert failures(examiner.examine({AGENT: HABITS[habit]}, COURSE.core_steps)) == []
+
+
+def test_another_seed_has_the_same_checks_with_other_values(examiner):
+    step, files = with_mistake(COURSE, "4.1 one step too many")
+    public, again, secret = (
+        failures(examiner.examine(files, [step], seed)) for seed in ("public", "public", "x")
+    )
+    assert public == again != secret
+    assert [check for check, _ in public] == [check for check, _ in secret]
+
+
+def test_a_grade_does_not_depend_on_the_environment_the_locale_or_the_jobs(tmp_path):
+    wrong = with_mistake(COURSE, "5.7 a linear wait")[1][AGENT]
+    write_files(tmp_path / "in", {"a.py": HABITS["raw bytes"], "zoë.py": stage(3), "c.py": wrong})
+    odd = {
+        "LC_ALL": "C",
+        "PYTHONUTF8": "0",
+        "PYTHONCOERCECLOCALE": "0",
+        "PYTHONOPTIMIZE": "1",
+        "PYTHONHASHSEED": "7",
+        "PYTEST_ADDOPTS": "-x -k nothing",
+        "TZ": "Asia/Tokyo",
+        "AGENT_APPROVAL_LIMIT": "1",
+        "OPENAI_BASE_URL": "nonsense",
+    }
+    agentlab("grade", tmp_path / "in", "--out", tmp_path / "one", "--jobs", 1)
+    agentlab("grade", tmp_path / "in", "--out", tmp_path / "two", "--jobs", 3, env=odd)
+    one, two = (results_in(tmp_path / out)["students"] for out in ("one", "two"))
+    assert one == two
+    assert [student["score"] == 100 for student in one] == [True, False, False]
