@@ -37,7 +37,7 @@ def test_a_file_as_windows_saves_it_reads_like_a_clean_one(tmp_path):
     ("text", "cause"),
     [
         ("sead = 1", "sead is not a key"),
-        ("seed = ", "not valid TOML.*line 1"),
+        ("seed = secret", "not valid TOML.*line 1"),
         ('seed = " "', "seed cannot be blank"),
         ("format_version = 2", "format_version should be 1"),
         ("[steps]\n12 = 1", "steps.12: There is no step 12"),

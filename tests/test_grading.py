@@ -68,7 +68,7 @@ def test_a_class_with_every_status_and_partial_credit(tmp_path):
     assert {student: (row["status"], row["score"]) for student, row in grades.items()} == {
         "all": ("graded", "100"),
         "off-by-one": ("graded", "97"),
-        "loops": ("graded", "86.07"),
+        "loops": ("graded", "85"),
         "syntax": ("graded", "0"),
         "nothing": ("missing", ""),
         "two": ("ambiguous", ""),
@@ -165,7 +165,7 @@ def test_an_interrupted_regrade_leaves_the_last_results_whole_and_resumes(tmp_pa
     assert list(temporary.iterdir()) == []
 
     assert "2 were unchanged" in agentlab(*arguments, cwd=tmp_path)
-    assert scores(out) == {"a": "10", "b": "20", "c": "86.07"}
+    assert scores(out) == {"a": "10", "b": "20", "c": "85"}
 
 
 def has_ended(process):

@@ -46,11 +46,11 @@ def texts(browser, selector):
 
 def test_the_class_page_sums_up_and_sorts_by_number(browser, out):
     browser.get((out / "index.html").as_uri())
-    assert texts(browser, ".figures b")[:3] == ["5", "4", "94.06"]
-    assert texts(browser, ".meter")
+    assert texts(browser, ".figures b")[:3] == ["5", "4", "93.5"]
+    assert texts(browser, "tr:has(.meter) .number") == ["100%", "100%", "75%", "50%", "75%", "75%", "50%"]
     assert "cy, missing. There is no agent.py" in texts(browser, "#look")[0]
     assert texts(browser, "td b")[:2] == ["4.1", "4.2"]
-    for expected in (["", "20", "91.11", "97", "100"], ["100", "97", "91.11", "20", ""]):
+    for expected in (["", "20", "90", "97", "100"], ["100", "97", "90", "20", ""]):
         browser.find_element(By.XPATH, "//button[.='Score']").click()
         assert texts(browser, "#students td:nth-child(4)") == expected
 
@@ -61,7 +61,7 @@ def test_a_students_page_explains_each_failure_beside_their_code(browser, out):
     assert texts(browser, ".figures b") == ["97 / 100"]
     first = texts(browser, ".failure")[0]
     assert all(part in first for part in ("4.1", "'max_steps'", "used >= limit", "check 4 --only steps"))
-    assert "def over_budget" in texts(browser, ".marked")[0]
+    assert any("def over_budget" in line for line in texts(browser, ".marked"))
     assert "made-up-secret" not in browser.page_source
     assert all("#" in link.get_dom_attribute("href")[:1] for link in browser.find_elements(By.TAG_NAME, "a"))
 

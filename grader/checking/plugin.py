@@ -25,7 +25,7 @@ class SuitePlugin:
         self.course = course
         self.attempt: Attempt | None = None
         self._steps = {step.folder: step for step in course.steps}
-        sys.path.extend(str(p) for p in (course.root, *course.lab_folders) if str(p) not in sys.path)
+        sys.path[:0] = map(str, (course.root, *course.lab_folders))  # ahead of any other course
 
     def pytest_configure(self, config: pytest.Config) -> None:
         for mark in MARKS:

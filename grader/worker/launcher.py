@@ -21,7 +21,7 @@ BOOTSTRAP = """
 import gc, json, sys
 gc.disable()
 setup = json.loads(sys.argv[1])
-sys.path[:] = setup["package_path"] + setup["course_path"]
+sys.path[:] = [*setup["package_path"], setup["engine_path"]]
 from grader.worker.main import main
 main(setup)
 """
@@ -49,7 +49,8 @@ class Launcher:
         self._setup = {
             "drivers": drivers,
             "package_path": visibility.package_path(),
-            "course_path": [str(path) for path in (ENGINE.parent, *course_path)],
+            "engine_path": str(ENGINE.parent),
+            "course_path": [str(path) for path in course_path],
             "hidden": [str(path.resolve()) for path in (ENGINE, *course_path, *hidden)],
             "disabled": disabled,
             "forks": self.forks,

@@ -22,6 +22,7 @@ from grader.worker.serving import Server
 def main(setup: dict[str, Any]) -> None:
     wire_in, wire_out = os.dup(0), os.dup(1)
     _silence(0, 1)
+    sys.path[:0] = setup["course_path"]  # first, since the engine may lie beside another course
     for driver in setup["drivers"]:
         importlib.import_module(driver)
     sys.path[:] = setup["package_path"]  # what is not loaded by now is out of reach, confined or not
