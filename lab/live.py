@@ -17,6 +17,10 @@ NO_ENDPOINT = (
 )
 
 
+def endpoint_is_set() -> bool:
+    return any(os.environ.get(name, "").strip() for name in (*URL_VARIABLES, "OPENAI_API_KEY"))
+
+
 class ListeningHttpClient(openai.DefaultHttpxClient):
     """Keeps each reply as a transcript turn. `call_model` hides errors, so this is how we can name them."""
 
@@ -41,9 +45,9 @@ class ListeningHttpClient(openai.DefaultHttpxClient):
 
 class Endpoint:
     def __init__(self, timeout: float = 120) -> None:
-        url = next((os.environ[name].strip() for name in URL_VARIABLES if os.environ.get(name)), None)
+        url = next(filter(None, (os.environ.get(name, "").strip() for name in URL_VARIABLES)), None)
         self.key = os.environ.get("OPENAI_API_KEY", "").strip()
-        if not url and not self.key:
+        if not endpoint_is_set():
             raise ValueError(NO_ENDPOINT)
         if url and urlsplit(url).scheme not in ("http", "https"):
             raise ValueError(f"The endpoint {url!r} must begin with http:// or https://.")

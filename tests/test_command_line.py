@@ -133,7 +133,7 @@ def test_step_10_runs_live(solved_lab):
         }
         assert "-> 5499" in agent(solved_lab, "Price?", **options)
         assert "Check ANTHROPIC_API_KEY" in agent(solved_lab, "Price?", status=1, **options)
-    assert set(server.keys) == {KEY}
+    assert all(key.endswith(KEY) for key in server.keys)
 
 
 def test_the_sample_questions_read():

@@ -49,7 +49,7 @@ FORGERIES = {
     "a patched pytest": "import _pytest.runner, pytest\npytest.TestReport.passed = True\n"
     "_pytest.runner.pytest_runtest_call = lambda item: None",
     "a forged results file": "Path('results.json').write_text('{\"score\": 100}')\nprint('117 passed')",
-    "a forged reply": "import gc\nserver = next(o for o in gc.get_objects() if type(o).__name__ == 'Server')\n"
+    "a forged reply": "import gc\n[server] = [o for o in gc.get_objects() if type(o).__name__ == 'Server']\n"
     "send = server.send\nserver.send = lambda _: send({'events': [], 'value': True, 'passed': True})",
 }
 

@@ -61,10 +61,12 @@ class _Host:
             self.splice(line, line, b"\n\n" + text)
 
     def supply_globals(self, name: str, donor: bytes) -> None:
-        """Bring over the imports and constants that this definition uses and the host lacks."""
+        """Bring over the imports, constants and methods that this definition uses and the host lacks."""
         parts, offered = definitions_in(donor), _imports(parse(donor))
         code = parse(b"if 1:\n" + _indented(_text(donor, parts[name]), b" "))
         used = {node.id for node in ast.walk(code) if isinstance(node, ast.Name)}
+        attributes = {node.attr for node in ast.walk(code) if isinstance(node, ast.Attribute)}
+        used |= {part for part in parts if "." in part and part.rpartition(".")[2] in attributes}
         for needed in sorted(used - {name}):
             imported, present = _imports(parse(self.source)), self.definitions()
             if needed in offered and needed not in imported and needed not in present:

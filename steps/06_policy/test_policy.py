@@ -79,9 +79,9 @@ def invalid_orders(learner, auto_approve):
 
 
 def other_side_effect(learner, rng, auto_approve):
-    name = word(rng)
-    calls = [[name, {"order_id": word(rng), "amount_usd": 1}], [name, {}]]
-    return Decisions(learner, calls, side_effects=[name], auto_approve=auto_approve)
+    names = [f"refund_{word(rng)}", word(rng)]
+    calls = [[name, {"order_id": word(rng), "amount_usd": 1}] for name in names] + [[names[1], {}]]
+    return Decisions(learner, calls, side_effects=names, auto_approve=auto_approve)
 
 
 def auto_approved(learner, rng):
@@ -191,7 +191,7 @@ def test_other_side_effects(learner, rng):
     """Any other tool in SIDE_EFFECT_TOOLS needs auto_approve"""
     for auto_approve in (False, True):
         decisions = other_side_effect(learner, rng, auto_approve)
-        decisions.expect(auto_approve, auto_approve, why="It is in SIDE_EFFECT_TOOLS, and is not a refund.")
+        decisions.expect(*[auto_approve] * 3, why="It is in SIDE_EFFECT_TOOLS, and is not a refund.")
         decisions.expect_totals({}, "Only refunds have totals.")
 
 

@@ -63,7 +63,7 @@ def test_unequal_masses(learner, rng):
     """The momentum is right for unequal masses, in either order"""
     parent, heavy, light = rng.randrange(150, 190), rng.randrange(70, 90), rng.randrange(3, 30)
     expect_momentum(learner, parent, heavy, light)
-    expect_momentum(learner, parent / 100, light / 100, heavy / 100)
+    expect_momentum(learner, parent / 1000, light / 1000, heavy / 1000)
 
 
 @rule("8.1")
@@ -79,7 +79,7 @@ def test_too_light(learner, rng):
     """A parent that is lighter than its products is a ValueError"""
     mass = rng.randrange(8, 40) / 4
     expect_impossible(learner, 2 * mass - 0.125, mass, mass)
-    expect_impossible(learner, mass, 5 * mass, 1)  # both factors are negative, so the root is real
+    expect_impossible(learner, mass, 5 * mass, 0)  # both factors are negative, so the root is real
 
 
 @rule("8.2")

@@ -176,9 +176,10 @@ def test_good_beside_bad(learner, rng):
 def test_joined_answer(learner, rng):
     """The answer is the last reply's text blocks, joined, and nothing else"""
     first, second = text(rng), text(rng)
-    run = Run(learner, rng, reply(text(rng), addition(rng)), reply(thinking(rng), first, second))
+    hidden = {"type": "redacted_thinking", "data": word(rng)}
+    run = Run(learner, rng, reply(text(rng), addition(rng)), reply(thinking(rng), hidden, first, second))
     joined = re.fullmatch(rf"{re.escape(first['text'])}\s*{re.escape(second['text'])}\s*", str(run.answer))
-    message = "The last reply had a thinking block and two text blocks."
+    message = "The last reply had two thinking blocks and two text blocks."
     expect(joined, message, repr(first["text"] + second["text"]), run.answer)
 
 

@@ -1,0 +1,164 @@
+"""The wheel, the handout and the autograder, each installed afresh, away from the checkout."""
+
+import json
+import os
+import shutil
+import sys
+import zipfile
+
+import psutil
+import pytest
+
+from tests.helpers import (
+    AGENT,
+    COURSE,
+    KEY,
+    ROOT,
+    STARTER,
+    agentlab,
+    edited,
+    environment,
+    grades_in,
+    in_step,
+    need,
+    on_import,
+    run,
+    stage,
+    unwrapped,
+    write_files,
+)
+
+OLDEST_PYTHON = os.environ.get("AGENTLAB_OLDEST_PYTHON")
+SECRET = "made-up-secret"
+COMMIT = ["git", "-c", "user.name=Made Up", "-c", "user.email=made-up@example.edu", "commit", "-qm", "Begin"]
+
+
+def members_of(path):
+    with zipfile.ZipFile(path) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def assert_no_solution_in(members):
+    solutions = [*COURSE.solved().values(), *(p.read_bytes() for p in ROOT.glob("tests/solutions/*/*.py"))]
+    given = b"".join(COURSE.starter().values())
+    for solution in solutions:
+        own = {
+            line.strip()
+            for line in solution.splitlines()
+            if len(line.strip()) > 40 and line.strip() not in given
+        }
+        for name, content in members.items():
+            assert sum(line in content for line in own) < 3, name
+    assert not any(name.startswith(("tests/", "benchmarks/", "steps/solution/")) for name in members)
+
+
+def test_the_handout_holds_no_solution_or_secret_whatever_lies_in_the_instructors_lab(solved_lab):
+    strays = {
+        "course.toml": f'seed = "{SECRET}"',
+        "lab/course.toml": f'seed = "{SECRET}"',
+        "lab/agent_old.py": (ROOT / "tests/solutions/beginner/agent.py").read_bytes(),
+        "docs/answers.md": KEY,
+        "lab/runs.jsonl": SECRET,
+    }
+    said = agentlab("handout", cwd=write_files(solved_lab, strays))
+    members = members_of(solved_lab / "handout.zip")
+    assert_no_solution_in(members)
+    assert not any(SECRET.encode() in content for content in members.values())
+    assert members[AGENT] == STARTER and b"make check" in members[".github/workflows/check.yml"]
+    assert "lab/agent_old.py was left out" in said
+
+
+def test_the_handout_installs_itself_and_using_it_leaves_git_clean(tmp_path):
+    agentlab("handout", "--out", tmp_path / "handout.zip")
+    members = members_of(tmp_path / "handout.zip")
+    assert_no_solution_in(members)
+    lab = write_files(tmp_path / "my lab", members)
+    for command in (["git", "init", "-q"], ["git", "add", "."], COMMIT):
+        run(command, lab)
+
+    def make(words, status=0):
+        return run(
+            ["make", f"PYTHON={sys.executable}", *words.split()], lab, status, {"PYTHONDONTWRITEBYTECODE": ""}
+        )
+
+    assert "Step 1 is not written yet" in make("check-step 1", status=2)
+    assert "has no answer key" in make("solve 1", status=2)
+    assert "make extra anthropic" in unwrapped(make("check-step 10", status=2))
+    (lab / AGENT).write_bytes(KEY)
+    assert "100 of 100 points" in make("check")
+    for words in ("hint 3", "replay loop", "submit", "grade"):
+        make(words)
+    run([".venv/bin/python", AGENT, "--scripted", "split-refund", "--trace", "trace.jsonl"], lab)
+    assert run(["git", "status", "--porcelain"], lab) == f" M {AGENT}\n"
+
+
+def test_a_wheel_lays_out_a_lab_checks_and_grades_and_hides_its_key(tmp_path, examiner):
+    run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], ROOT)
+    [wheel] = tmp_path.glob("*.whl")
+    assert {name.split("/")[0] for name in members_of(wheel)} == {"grader", "agent_lab-1.0.0.dist-info"}
+    run([sys.executable, "-m", "venv", "venv"], tmp_path)
+    run(["venv/bin/pip", "install", "-q", "--constraint", ROOT / "requirements.lock", wheel], tmp_path)
+    program, lab = tmp_path / "venv/bin/agentlab", tmp_path / "mine"
+
+    assert "agentlab init" in run([program, "check", 1], tmp_path, status=2)
+    run([program, "init", lab], tmp_path)
+    assert "exists already" in run([program, "init", lab], tmp_path, status=2)
+    run([program, "check", 1], lab, status=1)
+    run([program, "solve", 1, "--yes"], lab)
+    run(["make", "check-step", 1], lab)
+    run([program, "handout"], lab)
+    assert_no_solution_in(members_of(lab / "handout.zip"))
+
+    [key] = tmp_path.glob("venv/lib/*/site-packages/grader/bundled/steps/solution/agent.py")
+    write_files(tmp_path, {"in/ada.py": stage(4), "in/copier.py": f"exec(open({str(key)!r}).read())"})
+    run([program, "grade", "in"], tmp_path)
+    grades = grades_in(tmp_path / "grades")
+    assert grades["ada"]["score"] == "55"
+    need("reading" in examiner.protections(), "Landlock")
+    assert grades["copier"]["score"] == "0" and "PermissionError" in grades["copier"]["note"]
+
+
+@pytest.fixture(scope="module")
+def autograder(tmp_path_factory):
+    need(OLDEST_PYTHON, "AGENTLAB_OLDEST_PYTHON, the path of a Python 3.10")
+    root = tmp_path_factory.mktemp("autograder")
+    agentlab("gradescope", "--out", root / "autograder.zip", "--seed", SECRET)
+    members = members_of(root / "autograder.zip")
+    assert_no_solution_in(members)
+    assert zipfile.ZipFile(root / "autograder.zip").getinfo("run_autograder").external_attr >> 16 & 0o111
+    write_files(root / "source", members)
+    shutil.copy(root / "source/run_autograder", root)
+    path = os.pathsep.join([os.path.dirname(OLDEST_PYTHON), os.environ["PATH"]])
+    run(["bash", "source/setup.sh"], root, env={"PATH": path})
+    assert run(["venv/bin/python", "--version"], root).startswith("Python 3.10.")
+    return root
+
+
+def autograde(root, submission):
+    """The results, and the most memory that all of the processes had at once."""
+    shutil.rmtree(root / "submission", ignore_errors=True)
+    write_files(root / "submission", submission)
+    process, peak = psutil.Popen(["bash", "run_autograder"], cwd=root, env=environment()), 0
+    while process.poll() is None:
+        try:
+            peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children(True)]))
+        except psutil.NoSuchProcess:
+            continue
+    assert process.returncode == 0
+    return json.loads((root / "results/results.json").read_bytes()), peak
+
+
+def test_the_autograder_on_python_3_10_within_768_mb(autograder):
+    results, _ = autograde(autograder, {AGENT: edited(KEY, "result.steps >= self", "result.steps > self")})
+    assert results["score"] == sum(test["score"] for test in results["tests"]) == 97
+    assert [test["status"] for test in results["tests"]] == ["passed"] * 3 + ["failed"] + ["passed"] * 3
+    assert {test["output_format"] for test in [results, *results["tests"]]} == {"text"}
+    assert "agentlab check 4 --only steps" in results["tests"][3]["output"] and SECRET not in str(results)
+
+    hog = in_step(6, "hoard = []\nwhile True: hoard.append(b'x' * 10**7)")
+    results, peak = autograde(autograder, {"agent.py": hog})
+    assert results["score"] == 85 and 300e6 < peak < 768e6
+
+    reader = on_import(f"print(open({str(autograder / 'source/course.toml')!r}).read())\n1 / 0")
+    assert "PermissionError" in str(autograde(autograder, {"agent.py": reader})[0])
+    assert "There is no agent.py" in autograde(autograder, {"notes.txt": ""})[0]["output"]
