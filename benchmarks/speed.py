@@ -59,8 +59,9 @@ class Bench:
         self, name: str, measure: Callable[[], float], rounds: int, most: float = 0
     ) -> Figure:
         """The floor is measured on both sides of each round, since a machine's speed drifts."""
-        floors, times = [self.seconds(FLOOR)], []
+        floors, times = [], []
         for _ in range(rounds):
+            floors.append(self.seconds(FLOOR))
             times.append(measure())
             floors.append(self.seconds(FLOOR))
         seconds, floor = statistics.median(times), statistics.median(floors)
@@ -79,9 +80,9 @@ class Bench:
 
     def one_more(self) -> Figure:
         def measure() -> float:
-            return (self.grade(60, jobs=1) - self.grade(10, jobs=1)) / 50
+            return (self.grade(70, jobs=1) - self.grade(10, jobs=1)) / 60
 
-        return self.against_the_floor("one more submission, one job", measure, 3, most=0.25)
+        return self.against_the_floor("one more submission, one job", measure, 7, most=0.25)
 
     def plain_pytest(self) -> Figure:
         sources = iter(made_up_files(self.course, 10))
@@ -161,9 +162,7 @@ MEASURES = ("cold_check", "watch", "one_more", "plain_pytest", "worst", "two_job
 @click.command()
 @click.argument("only", nargs=-1, type=click.Choice(MEASURES))
 def main(only: tuple[str, ...]) -> None:
-    click.echo(
-        f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}"
-    )
+    click.echo(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
     figures: list[Figure] = []
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(find_course(), Path(folder))

@@ -44,7 +44,8 @@ class Command:
     def __init__(self, agent_module: ModuleType, field: ModuleType | None, arguments: Namespace) -> None:
         self.agent_module, self.field, self.arguments = agent_module, field, arguments
         self.field_name = field.FIELD if field else "northwind"
-        self.system, self.specs = (field.SYSTEM, field.TOOL_SPECS) if field else (SYSTEM, TOOL_SPECS)
+        self.system: str = field.SYSTEM if field else SYSTEM
+        self.specs: list[Any] = field.TOOL_SPECS if field else TOOL_SPECS
         self.endpoint: Endpoint | None = None
         try:
             self.settings = agent_settings(arguments)

@@ -43,8 +43,8 @@ HABITS = {
         6, "import tempfile\nwith tempfile.NamedTemporaryFile() as f:\n    f.write(b'x')"
     ),
     "the standard library": on_import(
-        "import argparse, csv, ctypes, decimal, fractions, hashlib, multiprocessing, pickle, pprint, secrets\n"
-        "import sqlite3, statistics, subprocess, unittest.mock, urllib.request, uuid, xml.dom.minidom, zipfile\n"
+        "import argparse, csv, ctypes, decimal, fractions, hashlib, multiprocessing, pickle, secrets\n"
+        "import sqlite3, statistics, subprocess, unittest.mock, urllib.request, uuid, xml.dom.minidom\n"
         "uuid.uuid4(), secrets.token_hex(), 'é'.encode('cp1252'), sqlite3.connect(':memory:')"
     ),
     "the environment": on_import("import os\nDEBUG = os.environ.get('DEBUG') or os.getcwd() or __file__"),

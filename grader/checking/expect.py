@@ -28,6 +28,8 @@ def expect(holds: object, message: str, expected: str, actual: Any) -> None:
 
 def expect_equal(actual: Any, expected: Any, message: str) -> None:
     """Equality as JSON has it: 1 equals 1.0, but True does not equal 1."""
+    if actual == expected and repr(actual) == repr(expected):  # the usual case, with no walk
+        return
     if (difference := _first_difference(actual, expected, "")) is None:
         return
     if max(len(repr(actual)), len(repr(expected))) <= SHOWN_CHARS // 2:

@@ -4,6 +4,7 @@ A process pool would outlive a grader that is killed. These jobs end when their 
 """
 
 import contextlib
+import gc
 import multiprocessing
 import signal
 import sys
@@ -79,18 +80,21 @@ class Jobs:
         """Yields each key with its result, as it is finished."""
         waiting, idle = iter(work), list(self._jobs)
         busy: dict[Any, tuple[Job, str]] = {}
+        finished: list[tuple[str, Checked]] = []
         while True:
             while idle and (task := next(waiting, None)):
                 job = idle.pop(0)
                 job.send(task[1])
                 busy[job.pipe] = job, task[0]
+            yield from finished  # only now, so that no job waits while a result is stored
+            finished = []
             if not busy:
                 return
             for pipe in wait(list(busy)):
                 job, key = busy.pop(pipe)
                 checked = job.receive()
                 idle.append(self._replace(job) if isinstance(checked, GraderError) else job)
-                yield key, checked
+                finished.append((key, checked))
 
     def close(self) -> None:
         for job in self._jobs:
@@ -116,6 +120,7 @@ def _serve(pipe: Connection, assignment: Assignment) -> None:
     ):
         with contextlib.suppress(GraderError):  # it comes again when there is someone to tell
             examiner.warm_up([examiner.course.step(number) for number in assignment.steps])
+        gc.freeze()  # pytest's objects stay for good, and need not be gone over again and again
         while True:
             pipe.send(_answer(examiner, assignment, pipe.recv()))
 

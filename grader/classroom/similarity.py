@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from itertools import combinations
 
 from grader.course import Course, Files
-from grader.course.definitions import readable_definitions
+from grader.course.definitions import Definition, readable_definitions
 
 GRAM_CHARS, WINDOW = 25, 4
 LEAST_SHARED = 20  # fingerprints, or about four lines; short stubs make less than that meaningless
@@ -93,33 +93,31 @@ def _best(matches: list[Match]) -> list[Match]:
 
 class _Reader:
     def __init__(self, starter: Files) -> None:
-        self._known: dict[str, Fingerprints] = {}
+        self._known: dict[tuple[str, bytes], Fingerprints] = {}
         self._given: Fingerprints = frozenset()
         self._given = self.fingerprints(starter)
 
     def fingerprints(self, files: Files) -> Fingerprints:
         found: set[int] = set()
         for source in files.values():
-            for code in _pieces(source):
-                if code not in self._known:
-                    self._known[code] = _winnow(code)
-                found |= self._known[code]
+            lines = source.splitlines()
+            for definition in readable_definitions(source).values():
+                text = b"\n".join(lines[definition.first_line - 1 : definition.last_line])
+                if (definition.name, text) not in self._known:  # most of a file is the starter's
+                    self._known[definition.name, text] = _winnow(_bare_code(definition))
+                found |= self._known[definition.name, text]
         return frozenset(found - self._given)
 
 
-def _pieces(source: bytes) -> list[str]:
-    """Each function and constant, in one layout, with no comments or docstring."""
-    pieces = []
-    for definition in readable_definitions(source).values():
-        node = copy(definition.code)
-        if isinstance(node, ast.FunctionDef) and definition.docstring:
-            node.body = node.body[1:]
-        if node and not isinstance(node, ast.ClassDef):
-            try:
-                pieces.append(ast.unparse(node))
-            except (RecursionError, ValueError):  # too deep or too long a number to print
-                continue
-    return pieces
+def _bare_code(definition: Definition) -> str:
+    """A function or constant in one layout, with no comments or docstring."""
+    node = copy(definition.code)
+    if isinstance(node, ast.FunctionDef) and definition.docstring:
+        node.body = node.body[1:]
+    try:
+        return ast.unparse(node) if node and not isinstance(node, ast.ClassDef) else ""
+    except (RecursionError, ValueError):  # too deep or too long a number to print
+        return ""
 
 
 def _winnow(code: str) -> Fingerprints:

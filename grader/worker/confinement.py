@@ -25,61 +25,65 @@ PROTECTIONS = {
 class Confinement:
     """Built once in the warm process, and applied in each worker."""
 
-    def __init__(self, hidden: list[str], disabled: list[str]) -> None:
-        self.disabled = disabled
-        self.landlock: Any = None
+    def __init__(self, scratch: Path, hidden: list[str], disabled: list[str]) -> None:
+        self.scratch, self.disabled = scratch, disabled
+        self.file_rules: Any = None
         self.syscall_filter: Any = None
         self.drops_root = False
         if sys.platform != "linux":
             return
         roots = visibility.readable_roots()
         unseen = {Path(path).resolve() for path in hidden} | visibility.other_copies(roots)
-        self.readable = sorted({rule for root in roots for rule in visibility.allowed_beneath(root, unseen)})
+        readable = {rule for root in roots for rule in visibility.allowed_beneath(root, unseen)}
         self.drops_root = (
             os.geteuid() == 0 and "user" not in disabled and all(map(visibility.open_to_all, roots))
         )
         # A protection that cannot be had is not an error here: `probe` finds it off, and grade says so.
         if "landlock" not in disabled:
             with contextlib.suppress(ImportError, OSError):
-                import landlockpy
-
-                self.landlock = landlockpy if landlockpy.supported() else None
+                self.file_rules = _build_file_rules(readable, scratch)
         if "seccomp" not in disabled:
             with contextlib.suppress(ImportError, OSError, RuntimeError):
                 from grader.worker.syscalls import build_filter
 
                 self.syscall_filter = build_filter()
 
-    def apply(self, scratch: Path, forked: bool) -> list[str]:
+    def apply(self, forked: bool) -> list[str]:
         """Confine this process for good, and return the protections in force."""
         limited = "rlimits" not in self.disabled and _limit_resources(cap_memory=forked)
         if self.drops_root:
             with contextlib.suppress(OSError):
-                os.chown(scratch, NOBODY, NOBODY)
+                os.chown(self.scratch, NOBODY, NOBODY)
                 os.setgroups([])
                 os.setgid(NOBODY)
                 os.setuid(NOBODY)
-        if self.landlock:
-            with contextlib.suppress(OSError):
-                self._restrict_files(scratch)
+        if self.file_rules:
+            # Closed at once: with the descriptor, a worker could add rules for the next one.
+            with contextlib.suppress(OSError), self.file_rules:
+                self.file_rules.restrict()
         if self.syscall_filter:
             with contextlib.suppress(OSError):
                 self.syscall_filter.load()
-        return [*probe(scratch.parent), *(["limits"] if limited else [])]
+        return [*probe(self.scratch.parent), *(["limits"] if limited else [])]
 
-    def _restrict_files(self, scratch: Path) -> None:
-        access, scope = self.landlock.AccessFS, self.landlock.Scope
-        read_both = access.READ_FILE | access.READ_DIR
-        write = access.WRITE_FILE | access.TRUNCATE
-        manage = access.MAKE_REG | access.MAKE_DIR | access.MAKE_SYM | access.REMOVE_FILE | access.REMOVE_DIR
-        with self.landlock.Ruleset(scoped=scope.SIGNAL | scope.ABSTRACT_UNIX_SOCKET) as rules:
-            for path, with_files in self.readable:
-                with contextlib.suppress(FileNotFoundError, PermissionError):
-                    whole = read_both if path.is_dir() else access.READ_FILE
-                    rules.allow_path(path, whole if with_files else access.READ_DIR)
-            rules.allow_path(os.devnull, access.READ_FILE | write)
-            rules.allow_path(scratch, read_both | write | manage | access.REFER)
-            rules.restrict()
+
+def _build_file_rules(readable: set[tuple[Path, bool]], scratch: Path) -> Any:
+    import landlockpy
+
+    if not landlockpy.supported():
+        return None
+    access, scope = landlockpy.AccessFS, landlockpy.Scope
+    read_both = access.READ_FILE | access.READ_DIR
+    write = access.WRITE_FILE | access.TRUNCATE
+    manage = access.MAKE_REG | access.MAKE_DIR | access.MAKE_SYM | access.REMOVE_FILE | access.REMOVE_DIR
+    rules = landlockpy.Ruleset(scoped=scope.SIGNAL | scope.ABSTRACT_UNIX_SOCKET)
+    for path, with_files in readable:
+        with contextlib.suppress(FileNotFoundError, PermissionError):
+            whole = read_both if path.is_dir() else access.READ_FILE
+            rules.allow_path(path, whole if with_files else access.READ_DIR)
+    rules.allow_path(os.devnull, access.READ_FILE | write)
+    rules.allow_path(scratch, read_both | write | manage | access.REFER)
+    return rules
 
 
 def make_canary(folder: Path) -> None:

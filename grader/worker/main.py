@@ -28,23 +28,24 @@ def main(setup: dict[str, Any]) -> None:
     sys.path[:] = setup["package_path"]  # what is not loaded by now is out of reach, confined or not
     sys.argv[:] = ["agent.py"]
     sys.dont_write_bytecode = True
-    confinement = Confinement(setup["hidden"], setup["disabled"])
+    folder = Path(setup["folder"])
+    (folder / "scratch").mkdir(0o700)
+    confinement = Confinement(folder / "scratch", setup["hidden"], setup["disabled"])
     gc.freeze()  # a collection in a worker would otherwise copy every page that it shares
     gc.set_threshold(20_000)
     gc.enable()
 
-    folder = Path(setup["folder"])
     if not setup["forks"]:
-        _work(os.fdopen(wire_in, "rb"), os.fdopen(wire_out, "wb"), folder, confinement, forked=False)
+        _work(os.fdopen(wire_in, "rb"), os.fdopen(wire_out, "wb"), confinement, forked=False)
     os.close(wire_out)
     try:
-        _fork_workers(socket.socket(fileno=wire_in), folder, confinement)
+        _fork_workers(socket.socket(fileno=wire_in), confinement)
     finally:
         scratch.remove(folder)
     os._exit(0)
 
 
-def _fork_workers(control: socket.socket, folder: Path, confinement: Confinement) -> None:
+def _fork_workers(control: socket.socket, confinement: Confinement) -> None:
     """One worker at a time. If the grader dies, the closed socket makes us clean up all the same."""
     while True:
         _, descriptors, _, _ = socket.recv_fds(control, 1, 1)
@@ -56,7 +57,7 @@ def _fork_workers(control: socket.socket, folder: Path, confinement: Confinement
             try:
                 control.close()
                 os.setsid()
-                _work(wire.makefile("rb"), wire.makefile("wb"), folder, confinement, forked=True)
+                _work(wire.makefile("rb"), wire.makefile("wb"), confinement, forked=True)
             except BaseException as error:
                 print(repr(error), file=sys.stderr, flush=True)
             finally:
@@ -70,18 +71,15 @@ def _fork_workers(control: socket.socket, folder: Path, confinement: Confinement
                 with contextlib.suppress(ProcessLookupError):
                     kill(pid, signal.SIGKILL)
             os.waitpid(pid, 0)
-            scratch.remove(folder / "scratch")
+            scratch.renew(confinement.scratch)
 
 
-def _work(
-    reader: BinaryIO, writer: BinaryIO, folder: Path, confinement: Confinement, forked: bool
-) -> NoReturn:
-    home = folder / "scratch"
-    home.mkdir(0o700)
+def _work(reader: BinaryIO, writer: BinaryIO, confinement: Confinement, forked: bool) -> NoReturn:
+    home = confinement.scratch
     os.chdir(home)
     os.environ.update(dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP"), str(home)))
     tempfile.tempdir = str(home)
-    protections = confinement.apply(home, forked)
+    protections = confinement.apply(forked)
     _silence(2)
     Server(reader, writer, home).serve(protections)
 

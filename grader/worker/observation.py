@@ -42,9 +42,8 @@ class Observation:
     def read(cls, reply: Any) -> "Observation":
         """Raises ValueError unless the reply has the right shape."""
         events = _checked(_checked(reply, dict).get("events"), list)
-        for event in events:
-            _checked(_checked(event, dict).get("kind"), str)
-            _checked(event.get("text"), str)
+        if not all(type(e) is dict and type(e.get("kind")) is type(e.get("text")) is str for e in events):
+            raise ValueError("expected events, each with a kind and a text")
         raised, stopped = (
             Trouble.read(reply[key]) if key in reply else None for key in ("raised", "stopped")
         )

@@ -21,6 +21,13 @@ def empty(folder: Path) -> None:
             os.rmdir(entry)
 
 
+def renew(folder: Path) -> None:
+    """Leave it empty and private, whatever a worker did to it."""
+    folder.mkdir(exist_ok=True)
+    folder.chmod(stat.S_IRWXU)
+    empty(folder)
+
+
 def remove(folder: Path) -> None:
     if folder.is_dir():
         empty(folder)

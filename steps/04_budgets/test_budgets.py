@@ -15,12 +15,15 @@ def ask(learner, rng, hook, *cases):
     """
     low = {STEPS: rng.randrange(2, 4), CALLS: rng.randrange(5, 8), TOKENS: rng.randrange(900, 5000)}
     high = {STEPS: rng.randrange(40, 60), CALLS: rng.randrange(21, 30), TOKENS: rng.randrange(40_000, 90_000)}
-    for limits in (low, high, dict.fromkeys(BUDGETS, 1)):
-        uses = [{name: limits[name] + case.get(name, -1) for name in BUDGETS} for case in cases]
-        answers = learner.run("ask_hook", hook=hook, limits=limits, uses=uses).value
-        for answer, used in zip(answers, uses, strict=True):
-            steps, calls, tokens = (f"{used[name]} of {limits[name]}" for name in BUDGETS)
-            yield answer, f"Used: {steps} steps, {calls} tool calls and {tokens} tokens."
+    situations = [
+        (limits, {name: limits[name] + case.get(name, -1) for name in BUDGETS})
+        for limits in (low, high, dict.fromkeys(BUDGETS, 1))
+        for case in cases
+    ]
+    answers = learner.run("ask_hook", hook=hook, situations=situations).value
+    for answer, (limits, used) in zip(answers, situations, strict=True):
+        steps, calls, tokens = (f"{used[name]} of {limits[name]}" for name in BUDGETS)
+        yield answer, f"Used: {steps} steps, {calls} tool calls and {tokens} tokens."
 
 
 def expect_over_budget(learner, rng, wanted, *cases):

@@ -12,11 +12,14 @@ WORDS = ("amber", "birch", "cedar", "delta", "ember", "fjord", "grove", "heron",
 
 
 def word(rng: random.Random) -> str:
-    return f"{rng.choice(WORDS)}_{rng.randrange(10_000, 100_000)}"
+    bits = rng.getrandbits(32)  # one draw, since a submission takes thousands of these
+    return f"{WORDS[bits % len(WORDS)]}_{10_000 + bits % 90_000}"
 
 
 def sentence(rng: random.Random) -> str:
-    return f"The {rng.choice(WORDS)} crate holds {rng.randrange(100, 1000)} {rng.choice(WORDS)} boxes."
+    bits = rng.getrandbits(32)
+    crate, boxes = WORDS[bits % len(WORDS)], WORDS[(bits >> 16) % len(WORDS)]
+    return f"The {crate} crate holds {100 + bits % 900} {boxes} boxes."
 
 
 def spec(name: str, parameters: Json | None = None) -> Json:

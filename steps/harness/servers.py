@@ -9,6 +9,7 @@ from openai.types.chat import ChatCompletion
 
 from fake_client import FakeChatServer
 from grader.worker.scene import Scene
+from tools import TOOL_SPECS
 from transcripts import Turn, message_of, reasoning_of
 
 
@@ -87,10 +88,18 @@ def _warm_up() -> None:
     message = {"role": "assistant", "content": None, "tool_calls": [call]}
     usage = {"total_tokens": 1, "prompt_tokens_details": {}, "completion_tokens_details": {}}
     turn = {"status": 200, "body": {"choices": [{"message": message}], "usage": usage}}
-    request = {"model": "m", "messages": [{"role": "user", "content": ""}], "tools": [{"type": "function"}]}
+    messages = [
+        {"role": "user", "content": ""},
+        message,
+        {"role": "tool", "tool_call_id": "1", "content": ""},
+    ]
+    request: Any = {"model": "m", "messages": messages, "tools": TOOL_SPECS, "temperature": 0}
+    odd_call = {"function": {"name": "f", "arguments": {}}, "extra_content": {}}
+    odd: Any = {"choices": [{"finish_reason": "", "message": {"tool_calls": [odd_call]}}], "usage": None}
+    ChatCompletion.construct(**odd)
     turns: list[Turn] = [turn, {"status": 500, "body": {"error": {}}}, {"failure": "timeout"}]
     for each in turns * 3:
-        client: Any = FakeChatServer([each]).client()
+        client = FakeChatServer([each]).client()
         with contextlib.suppress(openai.APIError):
             client.chat.completions.create(**request).choices[0].message.to_dict(warnings=False)
 
