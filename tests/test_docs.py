@@ -1,0 +1,49 @@
+"""The docs' examples work, and their links lead somewhere."""
+
+import re
+
+import pytest
+
+from grader.classroom.course_file import read_course_file
+from tests.helpers import COURSE, ROOT, agentlab, edited, grades_in, stage, unwrapped, write_files
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+STEP = dict(re.findall(r"(?ms)^`(steps/\S+)`\n\n```\w+\n(.*?)^```$", (ROOT / "docs/adding-a-step.md").read_text("utf-8")))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\(([^)#:]+)(?:#\S*)?\)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_example_course_file_is_valid(tmp_path):
+    [example] = re.findall(r"(?s)```toml\n(.*?)```", (ROOT / "docs/course-file.md").read_text("utf-8"))
+    settings = read_course_file(write_files(tmp_path, {"c.toml": example}) / "c.toml", COURSE)
+    assert sum(settings.weights(COURSE).values()) == 105
+
+
+def test_a_step_added_by_the_page_works_from_verify_to_a_grade(lab):
+    assert "✓ Step 11: Privacy" in agentlab("verify", 11, "--write", cwd=write_files(lab, STEP))
+    assert "11.1 Replace each run" in agentlab("check", 11, cwd=lab, status=1)
+    agentlab("solve", 11, "--yes", cwd=lab)
+    agentlab("submit", "--out", "in/ada.zip", cwd=lab)
+    write_files(lab, {"in/bo.py": stage(1), "course.toml": "[steps]\n1 = 1\n11 = 5"})
+    agentlab("grade", "in", "--course", "course.toml", cwd=lab)
+    assert [row["score"] for row in grades_in(lab / "grades").values()] == ["5", "1"]
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "fault"),
+    [
+        ("11_privacy/test_privacy.py", "@pytest.mark.stub_passes\n", "", "The stub earns marks"),
+        ("11_privacy/test_privacy.py", '"11.2"', '"11.1"', "Rule 11.2 has no check"),
+        ("11_privacy/test_privacy.py", '"11.2"', '"11.3"', "cites no rule"),
+        ("11_privacy/hints.md", "## The shape", "", "needs 3 hints"),
+        ("solution/privacy.py", "{16}", "{15}", "The key fails cards"),
+    ],
+    ids=range(5),
+)
+def test_verify_finds_an_unsound_step(lab, file, old, new, fault):
+    write_files(lab, STEP | {f"steps/{file}": edited(STEP[f"steps/{file}"].encode(), old, new)})
+    assert fault in unwrapped(agentlab("verify", 11, "--write", cwd=lab, status=1))
