@@ -8,7 +8,11 @@ from grader.classroom.course_file import read_course_file
 from tests.helpers import COURSE, ROOT, agentlab, edited, grades_in, stage, unwrapped, write_files
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-STEP = dict(re.findall(r"(?ms)^`(steps/\S+)`\n\n```\w+\n(.*?)^```$", (ROOT / "docs/adding-a-step.md").read_text("utf-8")))
+STEP = dict(
+    re.findall(
+        r"(?ms)^`(steps/\S+)`\n\n```\w+\n(.*?)^```$", (ROOT / "docs/adding-a-step.md").read_text("utf-8")
+    )
+)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

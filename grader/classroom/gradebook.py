@@ -120,7 +120,7 @@ class Gradebook:
             "has several grade columns" if wanted is None else f"has no one grade column named {wanted!r}"
         )
         listing = "".join(f"\n  {header[column]}" for column in candidates)
-        raise InputError(f"{self._path} {problem}. Choose one with --column:{listing}")
+        raise InputError(f"{self._path} {problem}. Choose one with COLUMN= or --column:{listing}")
 
 
 def _open(path: Path) -> tuple[Spreadsheet, Layout]:

@@ -49,6 +49,7 @@ def _overview(results: ClassResults) -> dict[str, Any]:
         min(int(BINS * (row.score or 0) / row.max_score), BINS - 1) if row.max_score else 0 for row in graded
     )
     passed = Counter(result.number for row in graded for result in row.results if result.complete)
+    noted = [row for row in results.rows if row.submission.notes]
     return {
         "results": results,
         "graded": len(graded),
@@ -57,7 +58,8 @@ def _overview(results: ClassResults) -> dict[str, Any]:
         "bins": [bins[index] for index in range(BINS)],
         "passed": passed,
         "broken": Counter(rule for row in graded for rule in _rules_broken(row)).most_common(RULES_SHOWN),
-        "to_look_at": [row for row in results.rows if row.submission.notes or row.submission.marked_late],
+        "to_look_at": sorted(noted, key=lambda row: row.score is not None),
+        "marked_late": [row for row in results.rows if row.submission.marked_late],
         "rows_by_student": {row.submission.student: row for row in results.rows},
         "not_measured": NOT_INSTALLED,
     }
