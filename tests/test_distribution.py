@@ -69,7 +69,7 @@ def test_the_handout_holds_no_solution_or_secret_whatever_lies_in_the_instructor
 
 
 def test_the_handout_installs_itself_and_using_it_leaves_git_clean(tmp_path):
-    agentlab("handout", "--out", tmp_path / "handout.zip")
+    assert "left out" not in agentlab("handout", "--out", tmp_path / "handout.zip")
     members = members_of(tmp_path / "handout.zip")
     assert_no_solution_in(members)
     lab = write_files(tmp_path / "my lab", members)

@@ -125,11 +125,12 @@ def test_an_unclear_column_lists_the_candidates(tmp_path):
     [
         ("a,b\n1,2\n", "not a gradebook"),
         ("", "not a gradebook"),
+        (BRIGHTSPACE.replace("End-of-Line", "End of Line").replace("@", "1.50"), "not a gradebook"),
         (CANVAS.replace("10.00", "1.000"), "--out-of"),
         (CANVAS.replace("10.00", "0"), "--out-of"),
         (CANVAS.replace("Lab (77)", "Notes"), "no column for an assignment"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_file_that_cannot_be_used_names_the_cause(tmp_path, text, cause):
     with pytest.raises(InputError, match=cause):

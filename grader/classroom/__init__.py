@@ -3,5 +3,5 @@
 archives -> downloads -> picking     from an LMS download to each student's files
 course_file, jobs, cache             what to grade, and the checking itself
 marks, similarity                    scores, lateness, and pairs for a person to look at
-tables, gradebook, reports           what is written
+results, gradebook, reports          what is written
 """

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from grader.classroom.spreadsheet import Spreadsheet, read_number
 
-PARTICIPANT = re.compile(r"[^\d,;]+?\s*(\d+)")  # "Participant 12", in any language
+PARTICIPANT = re.compile(r"[^\W\d][^\d,;]*?\s*(\d+)")  # "Participant 12", in any language
 
 
 @dataclass
