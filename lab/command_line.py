@@ -97,6 +97,8 @@ class Command:
                 raise
             finally:
                 self.save_recording(question)
+            if not hasattr(result, "to_dict"):
+                raise Stop(f"Agent.run returned {result!r:.80}, and not its Result. See step 3.")
             append_json_line(self.arguments.out, result.to_dict())
             show_run(result, self.arguments.show_reasoning)
             if result.stopped_by == "provider_error":

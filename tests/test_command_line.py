@@ -17,7 +17,7 @@ from fake_anthropic import FakeMessagesServer
 from fake_client import FakeChatServer
 from questions import read_questions
 from steps.harness.replies import http_error, reply
-from tests.helpers import AGENT, ROOT, agentlab, environment, run, stage, wait_until
+from tests.helpers import AGENT, ROOT, agentlab, environment, in_step, run, stage, wait_until
 from tests.loopback import serving
 
 KEY = "made-up-key-1234"
@@ -32,6 +32,11 @@ def agent(lab, *arguments, file=AGENT, url=None, **options):
 
 def lines_of(path):
     return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def test_a_run_that_returns_nothing_points_to_its_step(lab):
+    (lab / AGENT).write_bytes(in_step(3, "return None"))
+    assert "returned None, and not its Result" in agent(lab, "--scripted", "loop", status=1)
 
 
 def test_an_unfinished_stub_points_to_its_step(lab):

@@ -37,6 +37,14 @@ def test_a_step_added_by_the_page_works_from_verify_to_a_grade(lab):
     assert [row["score"] for row in grades_in(lab / "grades").values()] == ["5", "1"]
 
 
+def test_a_suite_s_assert_statements_hold_when_python_optimises(lab):
+    suite = "steps/11_privacy/test_privacy.py"
+    check = '@pytest.mark.rule("11.1")\ndef test_bare():\n    assert 1 > 2, "kept"\n'
+    write_files(lab, STEP | {suite: f"{STEP[suite]}\n\n{check}"})
+    said = agentlab("verify", 11, "--write", cwd=lab, status=1, env={"PYTHONOPTIMIZE": "2"})
+    assert "AssertionError: kept" in unwrapped(said)
+
+
 @pytest.mark.parametrize(
     ("file", "old", "new", "fault"),
     [

@@ -129,6 +129,14 @@ def test_replay_says_where_a_server_would_refuse(lab):
     assert "loop, parallel" in agentlab("replay", "nonesuch", cwd=lab, status=2)
 
 
+def test_replay_with_no_name_lists_the_transcripts():
+    assert "loop, parallel" in unwrapped(agentlab("replay"))
+
+
+def test_a_missing_trace_says_what_writes_one(lab):
+    assert "once step 7 is done" in agentlab("trace", "trace.jsonl", cwd=lab, status=2)
+
+
 def test_debug_stops_at_a_breakpoint_in_the_real_file(lab):
     (lab / AGENT).write_bytes(in_step(1, "breakpoint()"))
     said = agentlab("check", 1, "--only", "one-call", "--debug", cwd=lab, typed="p message.role\nc\n")
@@ -157,6 +165,14 @@ def test_a_trace_line_is_read_or_named(tmp_path_factory, changes):
         assert len(read_spans(path)) == 2
     except InputError as error:
         assert "line 3" in str(error)
+
+
+@pytest.mark.parametrize(("command", "status"), [("check 3", 1), ("submit", 0)])
+def test_a_syntax_error_is_named_and_blamed_on_no_rule(lab, command, status):
+    (lab / AGENT).write_bytes(KEY + b"while True\n")
+    said = agentlab(*command.split(), cwd=lab, status=status)
+    assert "One fault stops every check" in said and "SyntaxError" in said and "while True" in said
+    assert not re.search(r"(?m)^ +rule ", said)
 
 
 def test_what_submit_says_is_what_grade_gives(lab):

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from grader.checking.examiner import Examiner
-from grader.checking.outcomes import PUBLIC_SEED, Outcome, StepResult, by_cause
+from grader.checking.outcomes import BLOCKED, PUBLIC_SEED, Outcome, StepResult, by_cause
 from grader.classroom.archives import list_download, with_zips_opened
 from grader.classroom.course_file import read_course_file
 from grader.classroom.picking import Picker, Unclear
@@ -80,7 +80,7 @@ def grade(root: Path) -> dict[str, Any]:
 def _report(course: Course, result: StepResult, failed: list[Outcome]) -> str:
     lines = [f"{result.counted} of {len(result.checks)} checks earn marks."]
     for check, *others in by_cause(failed):
-        lines += ["", f"{check.rule}  {check.title}"]
+        lines += ["", BLOCKED if result.blocked else f"{check.rule}  {check.title}"]
         if failure := check.failure:
             lines.append(failure.message)
             if failure.expected is not None:
@@ -88,7 +88,8 @@ def _report(course: Course, result: StepResult, failed: list[Outcome]) -> str:
             lines.append(f"at        {failure.where}")
         else:
             lines.append(HIDDEN_ONLY)
-        lines.append(f"rule      {course.rules[check.rule].text}")
+        if not result.blocked:
+            lines.append(f"rule      {course.rules[check.rule].text}")
         lines.append(f"See it: agentlab check {result.number} --only {check.id}")
         if others:
             lines.append(f"The same cause fails {len(others)} more of the checks.")

@@ -26,7 +26,8 @@ def explain(error: BaseException, rule: Rule, attempt: Attempt, where: str) -> F
     if isinstance(error, AssertionError):
         return Failure(str(error)[:2000] or rule.text, where=where, output=output)
     # The check tripped on the observation. That must cost the mark, or a submission could void its grade.
-    message = f"What your code gave back does not have the shape that the rule describes ({error!r:.200})."
+    detail = f"{type(error).__name__}: {error}".replace("'Foreign' object", "a value that is not plain JSON")
+    message = f"What your code gave back does not have the shape that the rule describes ({detail:.200})."
     return Failure(message, where=where, output=output)
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 PUBLIC_SEED = "public"
+BLOCKED = "One fault stops every check of this step"
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,11 @@ class StepResult:
     @property
     def complete(self) -> bool:
         return not self.failed
+
+    @property
+    def blocked(self) -> bool:
+        """One crash fails every check, as a syntax error does. No single rule is to blame for that."""
+        return 1 < len(self.failed) == len(self.checks) and len(by_cause(self.failed)) == 1
 
     @property
     def counted(self) -> int:

@@ -92,7 +92,9 @@ class Suites:
             *(str(step.folder) for step in self._course.steps),
             *(f"-pno:{name}" for name in UNUSED_PLUGINS.split()),
             *("-c", os.devnull, "--rootdir", str(self._course.root), "--noconftest"),
-            *("--disable-plugin-autoload", "--assert=plain", "--import-mode=importlib"),
+            *("--disable-plugin-autoload", "--import-mode=importlib"),
+            # Rewriting is slow, but it keeps the assert statements that PYTHONOPTIMIZE would drop.
+            "--assert=plain" if __debug__ else "--assert=rewrite",
         ]
         try:
             pytest.main(arguments, plugins=[self._plugin, self])

@@ -9,7 +9,7 @@ from typing import Any
 
 import jinja2
 
-from grader.checking.outcomes import PUBLIC_SEED, by_cause
+from grader.checking.outcomes import BLOCKED, PUBLIC_SEED, by_cause
 from grader.classroom.marks import Row, number
 from grader.classroom.results import ClassResults
 from grader.classroom.similarity import NOT_INSTALLED
@@ -33,6 +33,7 @@ def pages(results: ClassResults) -> Iterator[tuple[str, str]]:
     templates.globals.update(
         title=results.settings.title,
         rules=results.course.rules,
+        BLOCKED=BLOCKED,
         steps={step.number: step for step in results.weights},
         worth={step.number: points for step, points in results.weights.items()},
         secret_seed=results.settings.seed != PUBLIC_SEED,

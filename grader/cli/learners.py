@@ -5,9 +5,9 @@ from pathlib import Path
 
 import click
 
-from grader.cli.parameters import EXISTING_FILE, NEW_FILE, step_number, yes
+from grader.cli.parameters import NEW_FILE, UserPath, step_number, yes
 from grader.course import find_course
-from grader.errors import InputError
+from grader.terminal import say
 
 
 @click.command()
@@ -97,12 +97,13 @@ def replay(name: str | None, solution: bool, show_reasoning: bool) -> None:
 
     course = find_course()
     if not name:
-        raise InputError(f"Which transcript? There are:\n{replaying.listing(course)}")
+        say(f"The transcripts are:\n{replaying.listing(course)}")
+        return
     sys.exit(0 if replaying.replay(course, name, solution, show_reasoning) else 1)
 
 
 @click.command()
-@click.argument("file", type=EXISTING_FILE)
+@click.argument("file", type=UserPath(dir_okay=False))
 def trace(file: Path) -> None:
     """Draw a trace file as a timeline."""
     from grader.learner.timeline import draw

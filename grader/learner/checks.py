@@ -63,7 +63,9 @@ def submit(course: Course, out: Path) -> None:
     write_zip(out, files)  # first, so that trouble in the checks cannot cost a deadline
     say(f"Wrote {out}, with {', '.join(files) or 'nothing in it'}. On the public seed it earns:")
     say()
-    _survey(course, files)
+    if failing := _first_failing(_survey(course, files)):
+        say()
+        verdict.show_step(course, failing, files, in_full=1)
     say()
     say("Your instructor's checks have the same rules, with other values and perhaps other weights.")
 

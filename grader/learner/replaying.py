@@ -7,6 +7,7 @@ from typing import Any
 import jsonschema
 
 from grader.checking.examiner import Examiner
+from grader.checking.launchers import missing_requirement
 from grader.course import Course
 from grader.errors import InputError
 from grader.learner.conversation import show_conversation
@@ -19,6 +20,8 @@ def replay(course: Course, name: str, solution: bool, show_reasoning: bool) -> b
     step = next((step for step in course.steps if step.replays == transcript["agent"]), None)
     if step is None:
         raise InputError(f"{name} is for the agent {transcript['agent']!r}, which no step replays.")
+    if advice := missing_requirement(step):
+        raise InputError(advice)
     files = course.solved() if solution else course.working_copy()
     with Examiner(course) as examiner:
         observation = examiner.observe(files, step, "replay", transcript=transcript)

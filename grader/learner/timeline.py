@@ -23,6 +23,8 @@ class Span:
 
 def draw(path: Path) -> None:
     """A trace has each call's length but not its start, so the calls are laid end to end."""
+    if not path.exists():
+        raise InputError(f"There is no {path}. An agent writes it, with --trace, once step 7 is done.")
     runs: list[list[Span]] = []
     for span in read_spans(path):
         if not runs or span.step < runs[-1][-1].step:

@@ -1,6 +1,6 @@
 """How results look in the terminal."""
 
-from grader.checking.outcomes import Outcome, StepResult, by_cause
+from grader.checking.outcomes import BLOCKED, Outcome, StepResult, by_cause
 from grader.course import Course, Files, Step
 from grader.terminal import bar, program, say, say_command, say_labelled
 
@@ -23,12 +23,13 @@ def show_step(course: Course, result: StepResult, files: Files, in_full: int = 2
 
     for position, alike in enumerate(by_cause(result.failed)):
         if position < in_full:
-            show_outcome(course, step, alike[0])
+            show_outcome(course, step, alike[0], result.blocked)
         else:
             _heading(alike[0])
             _rerun_command(step, alike[0])
-        if len(alike) > 1:
-            say((f"The same cause fails {len(alike) - 1} more of the checks.", "dim"), indent=INDENT)
+        if len(alike) > 1 and not result.blocked:
+            others = ", of other rules too" if len({check.rule for check in alike}) > 1 else ""
+            say((f"The same cause fails {len(alike) - 1} more of the checks{others}.", "dim"), indent=INDENT)
         if position < in_full:
             say()
     if len(by_cause(result.failed)) > in_full:
@@ -37,8 +38,11 @@ def show_step(course: Course, result: StepResult, files: Files, in_full: int = 2
     say_command("Stuck?", f"{program()} hint {step.number}")
 
 
-def show_outcome(course: Course, step: Step, outcome: Outcome) -> None:
-    _heading(outcome)
+def show_outcome(course: Course, step: Step, outcome: Outcome, blocked: bool = False) -> None:
+    if blocked:
+        say_labelled(FAIL, BLOCKED, width=INDENT, style="bold")
+    else:
+        _heading(outcome)
     if not (failure := outcome.failure):
         return
     if earlier := failure.earlier_step:
@@ -48,7 +52,8 @@ def show_outcome(course: Course, step: Step, outcome: Outcome) -> None:
     if failure.expected is not None and failure.actual is not None:
         say_labelled(("expected", "green"), failure.expected, INDENT)
         say_labelled(("actual", "red"), failure.actual, INDENT)
-    say_labelled(("rule", "dim"), course.rules[outcome.rule].text, INDENT)
+    if not blocked:
+        say_labelled(("rule", "dim"), course.rules[outcome.rule].text, INDENT)
     say_labelled(("at", "dim"), f"{failure.where}\n{failure.code}".strip(), INDENT)
     if failure.output.strip():
         say_labelled(("printed", "dim"), _last_lines(failure.output), INDENT)

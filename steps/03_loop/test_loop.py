@@ -142,7 +142,8 @@ def test_parallel_calls(learner, rng):
     run = ordinary(learner, rng)
     message = "The model asked for three calls at once, then one more. Give each to execute_call(self, call)."
     expect_equal(run.facts("execute_call", "call"), run.calls, message)
-    assert all(run.facts("execute_call", "with_agent")), "The first argument of execute_call must be self."
+    with_agent = all(run.facts("execute_call", "with_agent"))
+    expect(with_agent, "The first argument of execute_call is the agent.", "self", "another object")
 
 
 @rule("3.8")

@@ -40,9 +40,8 @@ def expect_waits(seen, wanted, message):
     fits = len(got) == len(wanted) and all(
         least - 1e-6 <= wait <= least * 1.25 + 1e-6 for wait, least in zip(got, wanted, strict=True)
     )
-    expect(
-        fits, message, f"time.sleep for {wanted} seconds, or up to 25% more", [round(wait, 3) for wait in got]
-    )
+    in_words = f"time.sleep for {wanted} seconds, or up to 25% more" if wanted else "no time.sleep"
+    expect(fits, message, in_words, [round(wait, 3) for wait in got])
 
 
 def server_errors(learner, rng):
@@ -119,10 +118,8 @@ def test_client_errors(learner, rng):
     statuses, seen = client_errors(learner, rng)
     kinds = [event["kind"] for event in seen.of("sent", "returned")]
     for index, status in enumerate(statuses):
-        after = kinds[2 * index + 1]
-        assert after == "returned", (
-            f"After status {status} you tried again. The same request can only fail again."
-        )
+        message = f"After status {status} you tried again. The same request can only fail again."
+        expect(kinds[2 * index + 1] == "returned", message, "None, at once", "another request")
         expect_equal(seen.value[index], None, f"After status {status}, return None.")
 
 

@@ -109,9 +109,8 @@ def test_harmless_tools(learner, rng):
 def test_answers(learner):
     """None allows, a reason denies, and nobody is prompted"""
     decisions = Decisions(learner, [refund("NW-1001", 5), refund("NW-1002", 5000)], approval_limit=100)
-    assert not decisions.seen.of("prompt"), (
-        "Your policy waited for someone to type. Nobody is there: deny instead."
-    )
+    message = "Your policy waited for someone to type. Nobody is there: deny instead. Prompts:"
+    expect_equal(len(decisions.seen.of("prompt")), 0, message)
     decisions.expect(True, False)
 
 
@@ -140,7 +139,7 @@ def test_bad_order_ids(learner):
 def test_bad_refunds_with_auto_approve(learner, rng):
     """auto_approve does not let a malformed refund through"""
     for decisions in (invalid_refunds(learner, rng, True), invalid_orders(learner, True)):
-        decisions.expect(*[False] * len(decisions), why="Check the arguments before auto_approve.")
+        decisions.expect(*[False] * len(decisions), why="Even with auto_approve, deny these.")
         decisions.expect_totals({}, "Every refund was denied.")
 
 

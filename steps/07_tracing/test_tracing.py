@@ -106,9 +106,8 @@ def test_other_limits(learner, rng):
 def test_tracing_off(learner, rng):
     """Content is cut with tracing off too"""
     [outcome] = hand_over(learner, rng, 400, [text(rng, 1000)], trace_path=None)
-    assert outcome["shown"] != outcome["content"], (
-        "With trace_path=None, 1000 characters passed a limit of 400."
-    )
+    message = "With trace_path=None, 1000 characters passed a limit of 400."
+    expect(outcome["shown"] != outcome["content"], message, "a cut", outcome["shown"])
     expect_cut(outcome)
 
 

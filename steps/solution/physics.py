@@ -27,6 +27,7 @@ def two_body_decay_momentum(M: float, m1: float, m2: float) -> str:
 
     8.1 Return p as text with its unit, such as "1.5448 GeV", right to four decimals or to five
         significant figures. A mass of 0 is fine for m1 and m2, and so is M equal to m1 + m2.
+        Checks of that edge use masses that floats hold exactly.
     8.2 An impossible decay (M not above 0, a negative mass, or M below m1 + m2) raises a ValueError
         with a message of your own, which a model could act on.
     """
