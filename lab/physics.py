@@ -57,8 +57,8 @@ def search_docs(query: str) -> str:
         the source of each passage, best first, as far as 9.2 allows.
     9.2 The string has at most MAX_SEARCH_CHARS characters. However long the passages are, it keeps the
         best one's source and at least the first 200 characters of its text.
-    9.3 When nothing matches, return a message that quotes the query, or as much of a long one as 9.2
-        allows, so that the model can try other words.
+    9.3 When nothing matches, return a message that quotes the query (of a long one, at least the
+        first 100 characters), so that the model can try other words.
     """
     # TODO step 9
     raise NotImplementedError("Step 9 is not written yet. Its lesson: agentlab lesson 9")

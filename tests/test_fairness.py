@@ -59,6 +59,22 @@ HABITS = {
     "another clock": KEY.replace(b"time.perf_counter()", b"(time.monotonic_ns() / 1e9)"),
     "sleep by name": edited(on_import("from time import sleep"), "time.sleep(wait)", "sleep(wait * 1.25)"),
     "model_dump": edited(KEY, "append(assistant_message(message))", "append(message.model_dump())"),
+    "money as Decimal": edited(
+        on_import("from decimal import Decimal"), "(order_id, 0) + amount", "(order_id, 0) + Decimal(amount)"
+    ),
+    "names reached through their modules": on_import("import given")
+    .replace(b"SYSTEM, Result, ", b"SYSTEM, ")
+    .replace(b" Result", b" given.Result")
+    .replace(b"import SIDE_EFFECT_TOOLS, ", b"import ")
+    .replace(b"not in SIDE", b"not in tools.SIDE"),
+    "a Result that is copied": edited(
+        on_import("from dataclasses import replace"),
+        "result.steps += 1",
+        "result = replace(result, steps=result.steps + 1)",
+    ),
+    "NotImplementedError for a missing tool": edited(
+        KEY, 'ValueError(f"the tool', 'NotImplementedError(f"the tool'
+    ),
     "a copy of the messages": edited(
         KEY, "call_model(result.messages)", "call_model(messages=result.messages[:])"
     ),

@@ -41,14 +41,18 @@ class Learner:
                 f" This was while the file was being imported. {GUARD}" if importing and trouble.where else ""
             )
             raise DidNotFinish(trouble.message + advice, trouble)
-        if (trouble := observation.raised) and (importing or trouble.type == "NotImplementedError"):
+        if (trouble := observation.raised) and (importing or _is_stub(trouble)):
             raise raised_error(trouble, importing)
         return observation
 
 
+def _is_stub(trouble: Trouble) -> bool:
+    return trouble.type == "NotImplementedError" and "not written yet" in trouble.message
+
+
 def raised_error(trouble: Trouble, importing: bool = False) -> DidNotFinish:
     error = f"{trouble.type}: {trouble.message}".rstrip(": .")
-    if trouble.type == "NotImplementedError" and trouble.message and not importing:
+    if _is_stub(trouble) and not importing:
         return DidNotFinish(trouble.message, trouble)
     error += "" if error.endswith(("?", "!")) else "."
     parts = [f"Your file cannot be imported: {error}" if importing else f"Your code raised {error}"]

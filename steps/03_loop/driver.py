@@ -52,11 +52,13 @@ class Hooks:
             raise getattr(builtins, self.raising[1])(f"raised by {hook}")
 
     def over_budget(self, result: Any) -> str | None:
-        self.result = result
+        rebuilt, self.result = self.result is not None and self.result is not result, result
         answer = (
             self.stop_name if self.stop_after is not None and self.completions >= self.stop_after else None
         )
-        self.note("over_budget", f"says {answer!r}", steps=result.steps, tokens=result.tokens)
+        self.note(
+            "over_budget", f"says {answer!r}", steps=result.steps, tokens=result.tokens, rebuilt=rebuilt
+        )
         return answer
 
     def call_model(self, messages: Any) -> Any:
@@ -105,17 +107,31 @@ def run(
 
 
 def marathon(scene: Scene, turns: list[Turn], length: int, settings: dict[str, Any]) -> Any:
-    """The first turn `length` times over, then the second. No hook ever says stop."""
+    """The first turn, the second `length` times over, then the third. No hook ever says stop."""
     module = load_agent(scene, keep=3)
     server = WatchedServer(scene, turns, strict=False)
-    calling, answering = (server.ask([{"role": "user", "content": "Go on."}]) for _ in turns)
-    responses = iter([calling] * length + [answering])
-    output = json.dumps("x" * 200)
-    executed = []
-    module.Agent.call_model = lambda self, messages: next(responses)
-    module.execute_call = lambda agent, call: executed.append(call) or output  # type: ignore[func-returns-value]
+    opening, calling, answering = (server.ask([{"role": "user", "content": "Go on."}]) for _ in turns)
+    responses = iter([opening, *[calling] * length, answering])
+    output = json.dumps("x" * 2000)
+    executed: list[Any] = []
+    last_request: list[Any] = []
+
+    def call_model(self: Any, messages: Any) -> Any:
+        last_request[:] = messages
+        return next(responses)
+
+    def execute_call(agent: Any, call: Any) -> str:
+        executed.append(call)
+        return output
+
+    def whole_results(messages: list[Any]) -> int:
+        return sum(isinstance(message, dict) and message.get("content") == output for message in messages)
+
+    module.Agent.call_model, module.execute_call = call_model, execute_call
     result = describe_result(scene, build_agent(module, **settings).run("Go on."))
-    uncut = any(
-        message.get("content") == output for message in result["messages"] if isinstance(message, dict)
-    )
-    return {"calls run": len(executed), "stopped_by": result["stopped_by"], "results uncut": uncut}
+    return {
+        "calls run": len(executed),
+        "stopped_by": result["stopped_by"],
+        "results kept whole": whole_results(result["messages"]),
+        "results sent whole": whole_results(last_request),
+    }

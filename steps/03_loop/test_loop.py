@@ -99,6 +99,19 @@ def stopped_by_provider(learner, rng):
     return Run(learner, rng, [reply(sentence(rng), [tool_call(rng)])], fail_after=1)
 
 
+def two_runs(learner, rng):
+    return Run(learner, rng, [reply(None, [tool_call(rng)]), reply("First."), reply("Second.")], runs=2)
+
+
+def marathon(learner, rng):
+    """Three calls at once, then a hundred or so turns, all far past the agent's limits."""
+    length = rng.randrange(101, 111)
+    settings = {"max_steps": 1, "max_tool_calls": 1, "token_budget": 1, "max_result_chars": 100}
+    batch = reply(None, [tool_call(rng) for _ in range(3)])
+    turns = [batch, reply(None, [tool_call(rng)], usage=5000), reply(sentence(rng))]
+    return 3 + length, learner.run("marathon", turns=turns, length=length, settings=settings).value
+
+
 def expect_sent_back(kept, turns, message):
     expect_equal(
         len(kept), len(turns), "Count of assistant messages: append one for each reply, the last too."
@@ -196,7 +209,8 @@ def test_counting_steps(learner, rng):
     """steps goes up by 1, after over_budget and before call_model"""
     run = ordinary(learner, rng)
     expect_equal(run.result["steps"], 3, "The run made three completions, so result.steps is 3.")
-    expect_equal(run.facts("call_model", "steps"), [1, 2, 3], "result.steps, at each call of call_model:")
+    if not any(run.facts("over_budget", "rebuilt")):  # call_model cannot see a Result that was copied
+        expect_equal(run.facts("call_model", "steps"), [1, 2, 3], "result.steps, at each call of call_model:")
     asked_at = sorted(set(run.facts("over_budget", "steps")) - {3})
     expect_equal(
         asked_at, [0, 1, 2], "Ask over_budget before adding 1. result.steps, each time it was asked:"
@@ -206,13 +220,14 @@ def test_counting_steps(learner, rng):
 @rule("3.6")
 def test_finish_reason(learner, rng):
     """The calls decide whether the run goes on, and neither text nor finish_reason does"""
-    text = sentence(rng)
-    turns = [reply(sentence(rng), [tool_call(rng)], finish=reason) for reason in ("stop", "", "length")]
-    run = Run(learner, rng, [*turns, reply(text, [], finish="tool_calls")])
-    message = (
-        "Three replies had text and a call, with finish_reason 'stop', '' and 'length'. The fourth had none."
-    )
-    expect_fields(run.result, {"answer": text, "steps": 4, "stopped_by": None}, message)
+    text, reasons = sentence(rng), ["stop", "", "length", "content_filter"]
+    turns = [reply(sentence(rng), [tool_call(rng)], finish=reason) for reason in reasons]
+    endings = [reply(text, [], finish="tool_calls"), reply(text, finish="length")]
+    first, second = Run(learner, rng, turns + endings, runs=2).results
+    message = f"Four replies had text and a call, with finish_reason {reasons}. The fifth had no call."
+    expect_fields(first, {"answer": text, "steps": 5, "stopped_by": None}, message)
+    message = "The reply had text and no call, with finish_reason 'length'."
+    expect_fields(second, {"answer": text, "stopped_by": None}, message)
 
 
 @rule("3.2")
@@ -242,12 +257,18 @@ def test_answer_on_the_last_step(learner, rng):
 @rule("3.2")
 def test_no_limit_of_its_own(learner, rng):
     """run checks no limit itself"""
-    length = rng.randrange(101, 111)
-    settings = {"max_steps": 1, "max_tool_calls": 1, "token_budget": 1, "max_result_chars": 100}
-    turns = [reply(None, [tool_call(rng)], usage=5000), reply(sentence(rng))]
-    got = learner.run("marathon", turns=turns, length=length, settings=settings).value
+    calls, got = marathon(learner, rng)
     message = "No hook said stop, refuse or cut, so the run goes on. Leave every limit to the hooks."
-    expect_equal(got, {"calls run": length, "stopped_by": None, "results uncut": True}, message)
+    expect_fields(got, {"calls run": calls, "stopped_by": None, "results kept whole": calls}, message)
+
+
+@rule("3.3")
+def test_long_conversation(learner, rng):
+    """A long conversation is still sent whole"""
+    _, got = marathon(learner, rng)
+    message = "Send all of result.messages, uncut, however long. Whole tool results in the last request:"
+    expect(got["results kept whole"], "The run must keep its tool results.", "some", 0)
+    expect_equal(got["results sent whole"], got["results kept whole"], message)
 
 
 @rule("3.3")
@@ -283,11 +304,16 @@ def test_extra_fields(learner, rng):
     """Text and extra fields on a message and its calls are kept"""
     call = tool_call(rng, extra_content={"google": {"thought_signature": word(rng)}}, **{word(rng): 1})
     turns = [
-        reply(sentence(rng), [call], reasoning_content=sentence(rng), **{word(rng): [word(rng)]}),
+        reply(
+            sentence(rng), [call], reasoning_content=sentence(rng), **{word(rng): [word(rng)], word(rng): ""}
+        ),
         reply(sentence(rng), reasoning_content=sentence(rng)),
     ]
     message = "Some providers refuse a history without their own fields. assistant_message keeps them all."
-    expect_sent_back(Run(learner, rng, turns).messages("assistant"), turns, message)
+    run = Run(learner, rng, turns)
+    expect_sent_back(run.messages("assistant"), turns, message)
+    sent = [each for each in run.facts("sent", "request")[-1]["messages"] if each["role"] == "assistant"]
+    expect_sent_back(sent, turns[:1], "The next request must have those fields too.")
 
 
 @rule("3.6")
@@ -408,7 +434,7 @@ def test_recorded_before_the_next_call(learner, rng):
 @rule("3.1")
 def test_second_run(learner, rng):
     """A second run on the same agent starts afresh"""
-    run = Run(learner, rng, [reply(None, [tool_call(rng)]), reply("First."), reply("Second.")], runs=2)
+    run = two_runs(learner, rng)
     first, second = run.results
     got = [message.get("content") for message in second["messages"]]
     expect_equal(
@@ -427,6 +453,7 @@ def test_duration(learner, rng):
         ("an answer", ordinary),
         ("a budget", stopped_by_budget),
         ("None", stopped_by_provider),
+        ("an answer, and was this agent's second", two_runs),
     ):
         result = scenario(learner, rng).result
         close = abs(result["duration_ms"] - result["true_ms"]) <= TOLERANCE_MS

@@ -1,12 +1,17 @@
 """Runs in the worker: asks one budget hook about results that are part-way through a run."""
 
+from itertools import cycle, islice
 from typing import Any
 
 from grader.worker.scene import Scene
-from steps.harness.agents import build_agent, load_agent, replay
+from steps.harness.agents import build_agent, load_agent, new_result, replay
 
 __all__ = ["ask_hook", "replay"]
 Budgets = dict[str, int]
+CALLS = [  # each counts, whether it worked, failed or was denied
+    {"name": "f", "arguments": "{}", "result": result}
+    for result in ("1", '{"error": "failed"}', '{"error": "denied", "executed": false}')
+]
 
 
 def ask_hook(scene: Scene, hook: str, situations: list[tuple[Budgets, Budgets]]) -> list[Any]:
@@ -15,9 +20,9 @@ def ask_hook(scene: Scene, hook: str, situations: list[tuple[Budgets, Budgets]])
     agents = {str(limits): build_agent(module, **limits) for limits, _ in situations}
     answers = []
     for limits, used in situations:
-        result = module.Result("How much is left?")
+        result = new_result(module, "How much is left?")
         result.steps, result.tokens = used["max_steps"], used["token_budget"]
-        result.tool_calls = [{"name": "f", "arguments": "{}", "result": "1"}] * used["max_tool_calls"]
+        result.tool_calls = list(islice(cycle(CALLS), used["max_tool_calls"]))
         answers.append(getattr(agents[str(limits)], hook)(result))
         scene.record(hook, f"with limits {limits} and used {used}, says {answers[-1]!r}")
     return answers

@@ -39,7 +39,7 @@ def test_steps(learner, rng):
 
 @rule("4.1")
 def test_tool_calls(learner, rng):
-    """The tool-call budget is spent at its limit, and past it"""
+    """The tool-call budget is spent at its limit, and past it; failed calls count too"""
     expect_over_budget(learner, rng, CALLS, {CALLS: 0}, {CALLS: 2})
 
 

@@ -13,7 +13,7 @@ from steps.harness.servers import WatchedServer
 from tools import TOOL_SPECS
 from transcripts import Turn
 
-__all__ = ["complete", "execute", "replay"]
+__all__ = ["complete", "execute", "execute_on_each", "replay"]
 
 
 class WarehouseError(Exception):
@@ -23,6 +23,7 @@ class WarehouseError(Exception):
 ORDINARY = (ValueError, KeyError, TypeError, RuntimeError, ConnectionError, TimeoutError, AssertionError)
 EXCEPTIONS: dict[str, Callable[[str], BaseException]] = {
     **{kind.__name__: kind for kind in (*ORDINARY, WarehouseError, KeyboardInterrupt)},
+    "OSError": lambda message: OSError(5, message),
     "JSONDecodeError": lambda message: json.JSONDecodeError(message, "", 0),
 }
 
@@ -52,6 +53,20 @@ def execute(
         }
         outcomes.append({"content": content, **reached})
     return outcomes
+
+
+def execute_on_each(scene: Scene, specs: list[Any], call: Any) -> list[bool]:
+    """One agent for each spec, in one program. For each: whether the call reached its tool."""
+    module = load_agent(scene, keep=5)
+    ran = []
+    for spec in specs:
+        scene.record("execute_call", f"{call['name']}({call['arguments']}), on an agent with {spec}")
+        start = len(scene.events)
+        registry = {call["name"]: watched_tool(scene, call["name"], _behave({}))}
+        content = module.execute_call(build_agent(module, specs=[spec], registry=registry), call)
+        ran.append(any(event["kind"] == "tool" for event in scene.events[start:]))
+        scene.record("returned", repr(content))
+    return ran
 
 
 def complete(
@@ -93,7 +108,7 @@ def _behave(behaviour: dict[str, Any]) -> Callable[..., Any]:
     def function(*_: Any, **__: Any) -> Any:
         if "raises" in behaviour:
             kind, message = behaviour["raises"]
-            raise EXCEPTIONS[kind](message) if message else WarehouseError()
+            raise WarehouseError() if message is None else EXCEPTIONS[kind](message)
         return {1, 2} if "returns_set" in behaviour else behaviour.get("returns")
 
     return function

@@ -36,10 +36,11 @@ def expect_bad_arguments(learner, rng, texts):
 
 def with_schema(learner, rng, *faults):
     """Sends good arguments with one fault each: (property, value), or (property,) to leave it out."""
-    names = {role: word(rng) for role in ("count", "size", "box", "label", "other")}
+    names = {role: word(rng) for role in ("count", "size", "box", "label", "list", "other")}
     properties = {
         names["count"]: {"type": "integer", "minimum": 1},
         names["size"]: {"enum": ["small", "large"]},
+        names["list"]: {"items": {"type": "string"}},
         names["box"]: {"type": "object", "properties": {names["label"]: {"type": "string"}}},
     }
     schema = {"properties": properties, "required": [names["count"]], "additionalProperties": False}
@@ -59,7 +60,8 @@ def with_schema(learner, rng, *faults):
 @stub_passes
 def test_good_call(learner, rng):
     """A good call goes through run_tool, and its content comes back as it is"""
-    name, value, args = word(rng), {"found": sentence(rng)}, {word(rng): "12", word(rng): [1.5, None]}
+    name, value = word(rng), {"found": sentence(rng) * 50}  # cutting it is step 7's job
+    args = {word(rng): "12", word(rng): [1.5, None], word(rng): None, word(rng): ""}
     for outcome in execute(learner, {name: {"returns": value}}, [call(name, args)] * 2):
         expect_equal(outcome["tool"], [args], "Each time, the tool must run once with the parsed arguments.")
         expect_equal(
@@ -89,9 +91,9 @@ def test_empty_arguments(learner, rng):
 @rule("5.2")
 def test_not_json(learner, rng):
     """Arguments that are not JSON are an error"""
-    expect_bad_arguments(
-        learner, rng, [f'{{"item": "{word(rng)}', "{'item': 1}", '{"a": 1} {"b": 2}', 'say "hi"']
-    )
+    broken = [f'{{"item": "{word(rng)}', "{'item': 1}", '{"a": 1} {"b": 2}', 'say "hi"']
+    nearly = ['{"a": 1,}', '{"a": "two\nlines"}', '```json\n{"a": 1}\n```']
+    expect_bad_arguments(learner, rng, broken + nearly)
 
 
 @rule("5.2")
@@ -105,7 +107,7 @@ def test_not_an_object(learner, rng):
 @rule("5.3")
 def test_wrong_value(learner, rng):
     """A value that breaks the schema is an error that names its property"""
-    faults = [("count", "2"), ("count", 0), ("count", True), ("size", "huge")]
+    faults = [("count", "2"), ("count", 0), ("count", True), ("size", "huge"), ("list", ["a", 1])]
     names, cases = with_schema(learner, rng, *faults)
     for (role, _), sent, outcome in cases:
         subject = f"{sent['arguments']} breaks agent.schemas[name]. Its result (see the error's json_path)"
@@ -140,6 +142,15 @@ def test_valid_arguments(learner, rng):
         )
 
 
+@rule("5.3")
+def test_schemas_belong_to_the_agent(learner):
+    """Two agents may give one name different schemas"""
+    specs = [spec("f", {"required": [name]}) for name in ("a", "b")]
+    ran = learner.run("execute_on_each", specs=specs, call=call("f", {"a": 1})).value
+    message = "The arguments fit the first agent's schema, and not the second's. Whether each tool ran:"
+    expect_equal(ran, [True, False], message)
+
+
 @rule("5.4")
 @stub_passes
 def test_unknown_tool(learner, rng):
@@ -153,7 +164,7 @@ def test_unknown_tool(learner, rng):
 
 def raising_tools(learner, rng):
     kinds = "ValueError KeyError TypeError ConnectionError TimeoutError AssertionError JSONDecodeError"
-    kinds += " WarehouseError"
+    kinds += " OSError WarehouseError"
     tools = {f"tool_{n}": {"raises": [kind, sentence(rng)]} for n, kind in enumerate(kinds.split())}
     outcomes = execute(learner, tools, [call(name) for name in tools])
     return [(*tool["raises"], outcome) for tool, outcome in zip(tools.values(), outcomes, strict=True)]
@@ -187,14 +198,20 @@ def test_tool_raises(learner, rng):
 
 
 @rule("5.4")
-def test_awkward_messages(learner):
-    """An exception with no message, or with quotes in it, is still an error"""
+def test_awkward_messages(learner, rng):
+    """An exception's message may be empty, hold quotes, or be long"""
+    lines = [sentence(rng) for _ in range(6)]
     tools = {
-        "silent": {"raises": ["ValueError", ""]},
+        "bare": {"raises": ["WarehouseError", None]},
+        "blank": {"raises": ["ValueError", ""]},
+        "long": {"raises": ["ValueError", "\n".join(lines)]},
         "quoting": {"raises": ["ValueError", 'no "x"\nin C:\\']},
     }
-    silent, quoting = execute(learner, tools, [call(name) for name in tools])
-    expect_error(silent["content"], "The result for an exception whose message is empty")
+    bare, blank, long, quoting = execute(learner, tools, [call(name) for name in tools])
+    for silent in (bare, blank):
+        expect_error(silent["content"], "The result for an exception whose message is empty")
+    for line in lines:
+        expect_error(long["content"], "The result for an exception with six lines of message", naming=line)
     expect_error(quoting["content"], "The result for an exception with quotes in its message")
 
 

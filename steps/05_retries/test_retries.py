@@ -2,11 +2,12 @@ import pytest
 
 import transcripts
 from grader.checking.expect import expect, expect_equal
-from steps.harness.replies import http_error, reply, sentence, spec, word
+from steps.harness.replies import ABSENT, http_error, reply, sentence, spec, word
 
 rule, stub_passes = pytest.mark.rule, pytest.mark.stub_passes
 GOOD, RETURNED = reply("Done."), "the response 'Done.'"
 NO_CHOICES = {"status": 200, "body": {"error": {"message": "The upstream provider failed."}}}
+NO_QUOTA = {"status": 429, "body": {"error": {"message": "No quota.", "code": "insufficient_quota"}}}
 EMPTY_CHOICES = {"status": 200, "body": {"choices": []}}
 NO_CONNECTION, TIMEOUT = {"failure": "connection"}, {"failure": "timeout"}
 QUESTION = [{"role": "user", "content": "Hello"}]
@@ -44,8 +45,8 @@ def expect_waits(seen, wanted, message):
     expect(fits, message, in_words, [round(wait, 3) for wait in got])
 
 
-def server_errors(learner, rng):
-    statuses = [500, 502, 503, 504, 529, rng.choice([501, 505, 507, 520]), 599]
+def server_errors(learner):
+    statuses = [500, 501, 502, 503, 504, 529, 599]
     return expect_recovery(learner, {f"status {status}": http_error(status) for status in statuses})
 
 
@@ -55,8 +56,8 @@ def exhausted(learner):
         yield retries, complete(learner, [http_error(503)] * retries + [last], retries=retries)
 
 
-def client_errors(learner, rng):
-    statuses = [400, 401, 403, 404, 422, rng.choice([402, 407, 413]), 499]
+def client_errors(learner):
+    statuses = [400, 401, 402, 403, 404, 407, 413, 422, 425, 499]
     turns = [http_error(status, {"retry-after": "1"}) for status in statuses]
     return statuses, complete(learner, turns, completions=len(statuses), retries=2)
 
@@ -95,13 +96,13 @@ def test_connection_errors(learner):
 @rule("5.6")
 def test_busy_server(learner):
     """408 and 429 are tried again"""
-    expect_recovery(learner, {"status 429": http_error(429), "status 408": http_error(408)})
+    expect_recovery(learner, {"status 429": NO_QUOTA, "status 408": http_error(408)})
 
 
 @rule("5.6")
-def test_server_errors(learner, rng):
+def test_server_errors(learner):
     """Every 5xx is tried again"""
-    server_errors(learner, rng)
+    server_errors(learner)
 
 
 @rule("5.6")
@@ -113,9 +114,9 @@ def test_no_choices(learner):
 
 
 @rule("5.6")
-def test_client_errors(learner, rng):
+def test_client_errors(learner):
     """Any other 4xx returns None at once"""
-    statuses, seen = client_errors(learner, rng)
+    statuses, seen = client_errors(learner)
     kinds = [event["kind"] for event in seen.of("sent", "returned")]
     for index, status in enumerate(statuses):
         message = f"After status {status} you tried again. The same request can only fail again."
@@ -126,21 +127,23 @@ def test_client_errors(learner, rng):
 @rule("5.5")
 def test_same_request_again(learner, rng):
     """A retry sends the same request, and the first reply with choices ends the attempts"""
-    turns = [http_error(500), reply(None, finish="length")]
+    turns = [http_error(500), reply(None, finish="length", usage=ABSENT)]
     seen = complete(learner, turns, retries=3, temperature=0.5, specs=[spec(word(rng))])
     first, *later = [sent["request"] for sent in seen.of("sent")]
     expect_equal(
-        len(later), 1, "The second attempt had choices, though with no text, so it is the last. Retries:"
+        len(later),
+        1,
+        "The second attempt had choices, with no text or usage, so it is the last. Retries:",
     )
     expect_equal(later[0], first, "The retry must be the same request as the first attempt.")
     expect_equal(seen.value[0], "the response None", "Return the response that has choices.")
 
 
 @rule("5.7")
-def test_backoff(learner, rng):
+def test_backoff(learner):
     """The waits double, from half a second"""
     expect_waits(
-        server_errors(learner, rng), [0.5, 1, 2, 4, 8, 16, 32], "Seven attempts failed; the eighth worked."
+        server_errors(learner), [0.5, 1, 2, 4, 8, 16, 32], "Seven attempts failed; the eighth worked."
     )
 
 
@@ -156,7 +159,7 @@ def test_wait_after_every_failure(learner):
 
 
 @rule("5.7")
-def test_no_needless_wait(learner, rng):
+def test_no_needless_wait(learner):
     """There is no wait before the first attempt or after the last"""
     for retries, seen in exhausted(learner):
         expect_waits(
@@ -164,22 +167,23 @@ def test_no_needless_wait(learner, rng):
         )
         order = [event["kind"] for event in seen.of("sent", "wait")]
         expect_equal(order, ["sent", "wait"] * retries + ["sent"], "Each wait goes between two attempts.")
-    expect_waits(client_errors(learner, rng)[1], [], "After a 4xx that is not tried again, do not wait.")
+    expect_waits(client_errors(learner)[1], [], "After a 4xx that is not tried again, do not wait.")
 
 
 @rule("5.7")
 def test_retry_after(learner, rng):
     """Each wait is the longer of the backoff and what that attempt's error asks for"""
-    long, milliseconds = rng.randrange(40, 48), rng.randrange(2500, 3200)
+    long, milliseconds = rng.randrange(55, 60), rng.randrange(2500, 3200)
     failures = {
         f"429 with retry-after {long}": http_error(429, {"retry-after": str(long)}),
         "a 200 with no choices": NO_CHOICES,
         f"503 with retry-after-ms {milliseconds}": http_error(503, {"retry-after-ms": str(milliseconds)}),
         "429 with retry-after 1": http_error(429, {"retry-after": "1"}),
         "429 with retry-after 'soon'": http_error(429, {"retry-after": "soon"}),
+        "500 with retry-after 25": http_error(500, {"retry-after": "25"}),
     }
     seen = expect_recovery(learner, failures)
-    expect_waits(seen, [long, 1, milliseconds / 1000, 4, 8], f"The attempts got: {'; '.join(failures)}.")
+    expect_waits(seen, [long, 1, milliseconds / 1000, 4, 8, 25], f"The attempts got: {'; '.join(failures)}.")
 
 
 @rule("5.7")

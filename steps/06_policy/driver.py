@@ -1,5 +1,7 @@
 """Runs in the worker: puts a series of calls to the learner's policy."""
 
+from decimal import Decimal
+from fractions import Fraction
 from typing import Any
 
 import tools
@@ -15,8 +17,10 @@ def decide(
 ) -> list[dict[str, Any]]:
     """Each of `agents` has its settings and its `calls`. For each call: the answer, audits and totals."""
     module = load_agent(scene, keep=6)
-    for names in (tools.SIDE_EFFECT_TOOLS, module.SIDE_EFFECT_TOOLS):
-        names.update(side_effects)
+    holders: list[Any] = [tools, module]  # the learner may reach the set by either name
+    for holder in holders:
+        if hasattr(holder, "SIDE_EFFECT_TOOLS"):
+            holder.SIDE_EFFECT_TOOLS |= set(side_effects)
     decisions = []
     for settings in agents:
         calls = settings.pop("calls")
@@ -28,5 +32,13 @@ def decide(
             answer = module.check_policy(agent, name, args)
             audits = [event["record"] for event in scene.events[start:] if event["kind"] == "audit"]
             scene.record("returned", repr(answer))
-            decisions.append({"answer": answer, "audits": audits, "approved": plain(agent.approved)})
+            decisions.append({"answer": answer, "audits": audits, "approved": _totals(agent.approved)})
     return decisions
+
+
+def _totals(approved: Any) -> Any:
+    """Money may be kept in any kind of number."""
+    exact = (Decimal, Fraction)
+    return plain(
+        {order: float(total) if isinstance(total, exact) else total for order, total in approved.items()}
+    )

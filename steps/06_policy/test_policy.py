@@ -87,9 +87,9 @@ def other_side_effect(learner, rng, auto_approve):
 def auto_approved(learner, rng):
     order, limit = word(rng), rng.randrange(20, 80)
     decisions = Decisions(
-        learner, [refund(order, 5), refund(order, limit * 3)], approval_limit=limit, auto_approve=True
+        learner, [refund(order, 5), refund(order, limit * 3000)], approval_limit=limit, auto_approve=True
     )
-    return decisions, {order: 5 + limit * 3}
+    return decisions, {order: 5 + limit * 3000}
 
 
 @rule("6.2")

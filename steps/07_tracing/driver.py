@@ -3,7 +3,7 @@
 from typing import Any
 
 from grader.worker.scene import Scene
-from steps.harness.agents import build_agent, load_agent, replay
+from steps.harness.agents import build_agent, load_agent, new_result, replay
 
 __all__ = ["hand_over", "replay"]
 
@@ -11,7 +11,7 @@ __all__ = ["hand_over", "replay"]
 def hand_over(scene: Scene, settings: dict[str, Any], cases: list[dict[str, Any]]) -> list[dict[str, Any]]:
     module = load_agent(scene, keep=7)
     agent = build_agent(module, **settings)
-    result = module.Result("What happened?")
+    result = new_result(module, "What happened?")
     outcomes = []
     for case in cases:
         result.steps = case["step"]

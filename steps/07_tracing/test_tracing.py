@@ -25,6 +25,7 @@ def hand_over(learner, rng, limit, contents, trace_path="trace.jsonl"):
         }
         for index, content in enumerate(contents)
     ]
+    cases[-1]["call"] = cases[0]["call"]  # some servers repeat an id
     settings = {"max_result_chars": limit, "trace_path": trace_path}
     outcomes = learner.run("hand_over", settings=settings, cases=cases).value
     return [{**case, **outcome, "limit": limit} for case, outcome in zip(cases, outcomes, strict=True)]
@@ -52,6 +53,8 @@ def long_results(learner, rng):
         text(rng, limit + 1),
         text(rng, limit + 90, '{"error": "'),
         " é\n" * limit,
+        "one line\n" + "x" * limit,
+        "[" + " " * limit + "]",
     ]
     return hand_over(learner, rng, limit, contents)
 

@@ -25,7 +25,7 @@ def search(learner, query, found):
 
 
 def ordinary(learner, rng):
-    query, found = f"{word(rng)} {word(rng)}", passages(rng, 3, sentences=2)
+    query, found = f"{word(rng)} {word(rng)}", passages(rng, 3, sentences=6)
     return query, found, search(learner, query, found)
 
 
@@ -55,7 +55,7 @@ def test_passages_in_order(learner, rng):
     for passage in found:
         expect(
             passage["text"] in seen.value,
-            "Three short passages fit. Keep each whole.",
+            "These three passages fit. Keep each whole.",
             passage["text"],
             seen.value,
         )
@@ -97,7 +97,7 @@ def test_best_survives(learner, rng):
 @rule("9.3")
 def test_no_match(learner, rng):
     """With no match, the message quotes the query"""
-    query = f"{word(rng)} {word(rng)}"
+    query = " ".join(word(rng) for _ in range(8))
     text = search(learner, query, []).value
     message = "An empty result looks like a broken tool. Say that nothing matched, and what was searched for."
     expect(query in text and text.strip(" '\"") != query, message, f"a message with {query} in it", text)

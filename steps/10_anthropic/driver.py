@@ -1,6 +1,8 @@
 """Runs in the worker: the learner's run_agent, on the real anthropic SDK and a fake Messages server."""
 
+import functools
 import json
+from collections.abc import Callable
 from typing import Any
 
 import claude_command_line  # noqa: F401 - loaded now, so that an unguarded main() fails the same way everywhere
@@ -40,9 +42,9 @@ def run(
 ) -> dict[str, Any]:
     """What the last run returned, and the file's own constants."""
     module = scene.load()
-    if broken_tool:
-        module.TOOLS[broken_tool] = _fail
-        setattr(module, broken_tool, _fail)
+    for name, tool in list(module.TOOLS.items()):
+        module.TOOLS[name] = _watched(scene, name, _fail if name == broken_tool else tool)
+        setattr(module, name, module.TOOLS[name])
     client = WatchedServer(scene, turns).client()
     returned = [module.run_agent(client, question) for question in questions][-1]
     if not isinstance(returned, tuple | list) or len(returned) != 2:
@@ -57,6 +59,16 @@ def run(
 
 def replay(scene: Scene, transcript: Transcript) -> dict[str, Any]:
     return run(scene, transcript["turns"], [transcript["question"]])
+
+
+def _watched(scene: Scene, name: str, tool: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(tool)
+    def watched(*positional: Any, **args: Any) -> Any:
+        values = [*positional, *args.values()]
+        scene.record("tool", f"{name}({', '.join(map(repr, values))})", name=name, values=values)
+        return tool(*positional, **args)
+
+    return watched
 
 
 def _fail(*_: Any, **__: Any) -> None:

@@ -41,6 +41,7 @@ class Run:
         self.contents = [list(turn["body"]["content"]) for turn in turns]
         seen = learner.run("run", turns=turns, questions=self.questions, broken_tool=broken_tool)
         self.requests = [sent["request"] for sent in seen.of("sent")]
+        self.ran = [[run["name"], sorted(map(str, run["values"]))] for run in seen.of("tool")]
         self.returned, self.answer = seen.value, seen.value["answer"]
 
     def calls(self):
@@ -141,6 +142,9 @@ def test_results(learner, rng):
     for result, output in zip(results, run.outputs, strict=True):
         content = result.get("content")
         expect(output in str(content), "A result holds its tool's value.", f"text with {output}", content)
+    wanted = [[call["name"], sorted(map(str, call["input"].values()))] for _, call in run.calls()]
+    if run.ran:  # a table of the learner's own is not watched
+        expect_equal(run.ran, wanted, "Run each call once, in order. The tools that ran:")
 
 
 @rule("10.3")
@@ -168,8 +172,11 @@ def test_tool_raises(learner, rng):
 def test_good_beside_bad(learner, rng):
     """One call's error does not spread to the others"""
     calls = [use(rng, "add", a=0, b=0), use(rng, word(rng)), addition(rng)]
-    flags = [result.get("is_error", False) for result in after_calls(learner, rng, *calls).results()]
+    results = after_calls(learner, rng, *calls).results()
+    flags = [result.get("is_error", False) for result in results]
     expect_equal(flags, [False, True, False], "Only the second of three calls failed. is_error of each:")
+    zero = results[0].get("content")
+    expect("0" in str(zero), "add(0, 0) worked, and its value is sent like any other.", "text with 0", zero)
 
 
 @rule("10.4")
@@ -189,6 +196,8 @@ def test_other_stop_reasons(learner, rng):
     block = text(rng)
     run = Run(learner, rng, reply(block, use(rng, "add", a=1), stop="max_tokens"), reply(text(rng)))
     expect_equal(run.answer, block["text"], "The reply was cut off by max_tokens, in the middle of a call.")
+    run = Run(learner, rng, reply(block, stop="stop_sequence"), reply(text(rng)))
+    expect_equal(run.answer, block["text"], "The reply's stop_reason was stop_sequence.")
     expect_equal(Run(learner, rng, reply(stop="refusal")).answer, "", "The reply had no blocks at all.")
 
 

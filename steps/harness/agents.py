@@ -7,6 +7,7 @@ from typing import Any
 import command_line  # noqa: F401 - loaded now, so that an unguarded main() fails the same way everywhere
 import tools
 from fake_client import fake_client
+from given import Result
 from grader.worker.scene import Scene
 from steps.harness.servers import WatchedServer
 from transcripts import Transcript
@@ -51,6 +52,10 @@ def load_agent(scene: Scene, keep: int | None, server: WatchedServer | None = No
 
 def build_agent(module: Any, client: Any = UNUSED_CLIENT, **settings: Any) -> Any:
     return module.Agent(client, **{"specs": [], "registry": {}, **settings})
+
+
+def new_result(module: Any, question: str) -> Any:
+    return getattr(module, "Result", Result)(question)
 
 
 def watched_tool(scene: Scene, name: str, function: Callable[..., Any]) -> Callable[..., Any]:

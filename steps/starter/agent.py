@@ -128,8 +128,8 @@ class Agent:
         3.5 Append the assistant's message to `result.messages`, the final one too, with the extra
             fields that the server put on it and on its calls. `assistant_message(message)` keeps them.
         3.6 No tool calls ends the run and calls continue it, whatever `finish_reason` says. `answer`
-            is the text, or "" when there is none, as `text_of(message)` gives it. A stopped run's
-            `answer` is None.
+            is the text, or "" when there is none: `text_of(message)` gives it. A stopped run's
+            `answer` is None. Not graded: content that is a list of parts.
         3.7 For each call, one at a time, in order, ask `self.refuse_call(result)`. A string is the
             call's content, and the tool does not run. None means that the content is
             `execute_call(self, call)`.
