@@ -16,6 +16,7 @@ EACH_CALL = "            for call in calls:\n"
 CONTENT = "content = execute_call(self, call) if refusal is None else refusal"
 HOOK = "content = self.on_tool_result(result, call, content, elapsed_ms)"
 RECORD = "                if refusal is None:\n"
+ASK_MODEL = "self.call_model(result.messages)"
 ASK_BUDGET = "result.stopped_by = self.over_budget(result)"
 REFUSE = "if len(result.tool_calls) >= self.max_tool_calls:\n            return json"
 FATAL = "if error.status_code < 500 and error.status_code not in (408, 429):"
@@ -95,6 +96,7 @@ BY_RULE: dict[str, dict[str, tuple[str, ...]]] = {
         "the budget's name replaced": (ASK_BUDGET, 'result.stopped_by = self.over_budget(result) and "max_steps"'),
         "a limit checked in the loop": ("while True:", "while result.steps < self.max_steps:"),
         "the first completion not asked about": (ASK_BUDGET, f"{ASK_BUDGET} if result.steps else None"),
+        "a batch cut to the tool cap": (EACH_CALL, "            for call in calls[: self.max_tool_calls]:\n"),
     },
     "3.3": {
         "steps never counted": ("result.steps += 1", "pass"),
@@ -102,6 +104,12 @@ BY_RULE: dict[str, dict[str, tuple[str, ...]]] = {
         "only the newest messages sent": ("self.call_model(result.messages)", "self.call_model(result.messages[-2:])"),
         "None from call_model not handled": ("if response is None:", "if False:"),
         "provider_error not set": ('result.stopped_by = "provider_error"', "pass"),
+        "a sliding window": (ASK_MODEL, "self.call_model(result.messages[:2] + result.messages[2:][-20:])"),
+        "results cut in the request": (
+            ASK_MODEL,
+            'self.call_model([m | {"content": m["content"][:500]} if m["role"] == "tool" else m '
+            "for m in result.messages])",
+        ),
     },
     "3.4": {
         "tokens set and not added": (COUNT, COUNT.replace("+=", "=")),
@@ -114,12 +122,20 @@ BY_RULE: dict[str, dict[str, tuple[str, ...]]] = {
         "the last reply not appended": (KEEP, f"message.tool_calls and {KEEP}"),
         "the reply rebuilt by hand": (KEEP, 'result.messages.append({k: assistant_message(message).get(k) for k in ("role", "content", "tool_calls")})'),
         "the reply appended for each call": (KEEP, f"[{KEEP} for _ in message.tool_calls or [0]]"),
+        "empty fields dropped": (
+            KEEP,
+            "result.messages.append({k: v for k, v in assistant_message(message).items() if v})",
+        ),
     },
     "3.6": {
         "finish_reason trusted": ("if not calls:", 'if response.choices[0].finish_reason == "stop":'),
         "text taken for the answer": ("if not calls:", "if message.content or not calls:"),
         "None for an empty answer": ("result.answer = text_of(message)", "result.answer = message.content"),
         "an answer kept from a stopped run": (KEEP, f"{KEEP}\n            result.answer = message.content"),
+        "a filtered reply ends the run": (
+            "if not calls:",
+            'if not calls or response.choices[0].finish_reason == "content_filter":',
+        ),
     },
     "3.7": {
         "only the first call run": (EACH_CALL, "            for call in calls[:1]:\n"),
@@ -146,6 +162,10 @@ BY_RULE: dict[str, dict[str, tuple[str, ...]]] = {
         "the duration in seconds": ("- started) * 1000", "- started)"),
         "two clocks mixed": ("        started = time.perf_counter()\n        result", "        started = time.time()\n        result"),
         "exceptions swallowed": (CONTENT, f'try:\n                    {CONTENT}\n                except Exception:\n                    content = "null"'),
+        "timed from the first run": (
+            "        started = time.perf_counter()\n        result =",
+            '        started = vars(self).setdefault("started", time.perf_counter())\n        result =',
+        ),
     },
     "4.1": {
         "one step too many": ("result.steps >= self", "result.steps > self"),
@@ -153,6 +173,11 @@ BY_RULE: dict[str, dict[str, tuple[str, ...]]] = {
         "the default limit hard-coded": (">= self.max_steps", ">= 8"),
         "tokens against max_tokens": (">= self.token_budget", ">= (self.max_tokens or 30000)"),
         "the wrong name": ('return "token_budget"', 'return "max_tokens"'),
+        "failed calls are free": (
+            'len(result.tool_calls) >= self.max_tool_calls:\n            return "max',
+            'sum("error" not in c["result"] for c in result.tool_calls) >= self.max_tool_calls:\n'
+            '            return "max',
+        ),
     },
     "4.2": {
         "tokens first": ("        if result.steps >= self", '        if result.tokens >= self.token_budget:\n            return "token_budget"\n        if result.steps >= self'),
@@ -170,22 +195,36 @@ BY_RULE: dict[str, dict[str, tuple[str, ...]]] = {
         "Ctrl-C swallowed": ("    except Exception as error:", "    except BaseException as error:"),
         "only ValueError caught": ("    except Exception as error:", "    except ValueError as error:"),
         "a failed tool run again": (RUN_TOOL, f"try:\n            {RUN_TOOL}\n        except Exception:\n            {RUN_TOOL}"),
+        "the result cut too early": (RUN_TOOL, RUN_TOOL + "[: agent.max_result_chars]"),
+        "empty arguments dropped": (
+            LOADS,
+            LOADS[:-1] + ", object_hook=lambda o: {k: v for k, v in o.items() if v})",
+        ),
     },
     "5.2": {
         "empty arguments not handled": (LOADS, 'args = json.loads(call["arguments"])'),
         "a list accepted": ("if not isinstance(args, dict):", "if False:"),
         "null taken for no arguments": (LOADS, f"{LOADS} or {{}}"),
         "eval for JSON": (LOADS, 'args = eval(call["arguments"] or "{}", {"null": None, "true": True})'),
+        "a lenient parser": (LOADS, LOADS[:-1] + ", strict=False)"),
     },
     "5.3": {
         "no validation": (VALIDATE, "pass"),
         "the message alone": (" at {error.json_path}: {error.message}", ": {error.message}"),
         "the path alone": (" at {error.json_path}: {error.message}", " at {error.json_path}"),
         "every tool assumed to have a schema": ('agent.schemas.get(call["name"], {})', 'agent.schemas[call["name"]]'),
+        "only the end of the path": ("{error.json_path}", "{list(error.path)[-1:]}"),
+        "schemas cached by name": (
+            VALIDATE,
+            'jsonschema.validate(args, vars(execute_call).setdefault(call["name"], '
+            'agent.schemas.get(call["name"], {})))',
+        ),
     },
     "5.4": {
         "an empty message passed on": (CAUGHT, 'return json.dumps({"error": str(error)})'),
         "the message dropped": (CAUGHT, 'return json.dumps({"error": "the tool failed"})'),
+        "only the first argument": (CAUGHT, 'return json.dumps({"error": f"failed: {error.args[:1]}"})'),
+        "only the first line": (CAUGHT, 'return json.dumps({"error": f"failed: {error}".splitlines()[0]})'),
     },
     "5.5": {
         "retries taken for attempts": ("range(1, self.retries + 2)", "range(1, self.retries + 1)"),
@@ -200,6 +239,8 @@ BY_RULE: dict[str, dict[str, tuple[str, ...]]] = {
         "408 forgotten": (FATAL, FATAL.replace("(408, 429)", "(429,)")),
         "a short list of 5xx": (FATAL, "if error.status_code not in (408, 429, 500, 502, 503, 504):"),
         "a 4xx raised": ("return None  # the request", "raise  # the request"),
+        "501 given up on": (FATAL, FATAL[:-1] + " or error.status_code == 501:"),
+        "402 tried again": (FATAL, FATAL.replace("408", "402, 408")),
     },
     "5.7": {
         "a fixed wait": (BACKOFF, "wait = 0.5"),
@@ -209,6 +250,7 @@ BY_RULE: dict[str, dict[str, tuple[str, ...]]] = {
         "retry-after ignored": ("wait = max(wait, retry_after(error))", "pass"),
         "retry-after preferred when shorter": ("max(wait, retry_after(error))", "retry_after(error) or wait"),
         "retry-after added": ("max(wait, retry_after(error))", "wait + retry_after(error)"),
+        "waits capped at 45 s": ("time.sleep(wait)", "time.sleep(min(wait, 45))"),
     },
     "6.1": {
         "a prompt": (OVER, 'if total > agent.approval_limit and not agent.auto_approve and sys.stdin.readline() != "y":'),
@@ -257,6 +299,7 @@ BY_RULE: dict[str, dict[str, tuple[str, ...]]] = {
         "the end kept": (CUT, "return content[len(marker) - self.max_result_chars :] + marker"),
         "half kept": (CUT, "return content[: self.max_result_chars // 2] + marker"),
         "no cut with tracing off": ("if not truncated:", "if not truncated or self.trace_path is None:"),
+        "cut back to a space": (CUT, CUT.replace("] + marker", '].rsplit(" ", 1)[0] + marker')),
     },
     "7.3": {
         "short results not traced": (TOO_LONG, f"{TOO_LONG}\n        if not truncated:\n            return content"),
@@ -290,6 +333,7 @@ BY_RULE: dict[str, dict[str, tuple[str, ...]]] = {
         "no sources": ("[{passage['source']}] ", ""),
         "the list returned": (FOUND, "return passages"),
         "sorted by source": ("for passage in passages)", "for passage in sorted(passages, key=str))"),
+        "every passage shortened": ("{passage['text']}", "{passage['text'][:200]}"),
     },
     "9.2": {
         "no bound": (FOUND, "return found"),
@@ -306,7 +350,10 @@ BY_RULE: dict[str, dict[str, tuple[str, ...]]] = {
         "the role tool": (ALL_RESULTS, ALL_RESULTS.replace("user", "tool")),
         "a number for content": ("json.dumps(TOOLS[name](**args))", "TOOLS[name](**args)"),
     },
-    "10.2": {"results reversed": (ALL_RESULTS, ALL_RESULTS.replace("results", "results[::-1]"))},
+    "10.2": {
+        "results reversed": (ALL_RESULTS, ALL_RESULTS.replace("results", "results[::-1]")),
+        "a zero sent as nothing": ("json.dumps(TOOLS[name](**args))", 'str(TOOLS[name](**args) or "")'),
+    },
     "10.3": {
         "no validation": ("jsonschema.validate(args, schemas[name])", "pass"),
         "is_error forgotten": ('{error}", "is_error": True}', '{error}"}'),

@@ -60,16 +60,16 @@ def with_schema(learner, rng, *faults):
 @stub_passes
 def test_good_call(learner, rng):
     """A good call goes through run_tool, and its content comes back as it is"""
-    name, value = word(rng), {"found": sentence(rng) * 50}  # cutting it is step 7's job
+    name, value = word(rng), {"found": sentence(rng) * 50}
     args = {word(rng): "12", word(rng): [1.5, None], word(rng): None, word(rng): ""}
     for outcome in execute(learner, {name: {"returns": value}}, [call(name, args)] * 2):
         expect_equal(outcome["tool"], [args], "Each time, the tool must run once with the parsed arguments.")
         expect_equal(
             outcome["policy"], [args], "Go through run_tool, once, so that the policy sees the call."
         )
-        expect_equal(
-            decoded(outcome["content"], "The result"), value, "Return what run_tool returns, as it is."
-        )
+        message = "Return what run_tool returns, as it is. Cutting a long result is step 7's job."
+        expect(value["found"] in str(outcome["content"]), message, "the whole value", outcome["content"])
+        expect_equal(decoded(outcome["content"], "The result"), value, message)
     [outcome] = execute(learner, {name: {"returns": value}}, [call(name)], policy={"returns": "no"})
     wanted = {"error": "no", "executed": False}
     expect_equal(

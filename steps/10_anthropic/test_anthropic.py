@@ -147,6 +147,14 @@ def test_results(learner, rng):
         expect_equal(run.ran, wanted, "Run each call once, in order. The tools that ran:")
 
 
+@rule("10.2")
+def test_zero(learner, rng):
+    """A value of 0 is sent like any other"""
+    [result] = after_calls(learner, rng, use(rng, "add", a=0, b=0)).results()
+    content = result.get("content")
+    expect("0" in str(content), "The result of add(0, 0):", "text with 0", content)
+
+
 @rule("10.3")
 def test_unknown_tool(learner, rng):
     """An unknown tool gives a result with is_error"""
@@ -172,11 +180,8 @@ def test_tool_raises(learner, rng):
 def test_good_beside_bad(learner, rng):
     """One call's error does not spread to the others"""
     calls = [use(rng, "add", a=0, b=0), use(rng, word(rng)), addition(rng)]
-    results = after_calls(learner, rng, *calls).results()
-    flags = [result.get("is_error", False) for result in results]
+    flags = [result.get("is_error", False) for result in after_calls(learner, rng, *calls).results()]
     expect_equal(flags, [False, True, False], "Only the second of three calls failed. is_error of each:")
-    zero = results[0].get("content")
-    expect("0" in str(zero), "add(0, 0) worked, and its value is sent like any other.", "text with 0", zero)
 
 
 @rule("10.4")
