@@ -101,7 +101,7 @@ BY_RULE: dict[str, dict[str, tuple[str, ...]]] = {
     "3.3": {
         "steps never counted": ("result.steps += 1", "pass"),
         "steps counted after the call": ("result.steps += 1", "pass", "            if response.usage:", "            result.steps += 1\n            if response.usage:"),
-        "only the newest messages sent": ("self.call_model(result.messages)", "self.call_model(result.messages[-2:])"),
+        "only the newest messages sent": (ASK_MODEL, "self.call_model(result.messages[-2:])"),
         "None from call_model not handled": ("if response is None:", "if False:"),
         "provider_error not set": ('result.stopped_by = "provider_error"', "pass"),
         "a sliding window": (ASK_MODEL, "self.call_model(result.messages[:2] + result.messages[2:][-20:])"),

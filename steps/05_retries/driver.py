@@ -41,18 +41,7 @@ def execute(
     module.check_policy = check_policy
     registry = {name: watched_tool(scene, name, _behave(tool)) for name, tool in tools.items()}
     agent = build_agent(module, specs=specs, registry=registry, retries=3)
-    outcomes = []
-    for call in calls:
-        scene.record("execute_call", f"{call['name']}({call['arguments']!r:.200})")
-        start = len(scene.events)
-        content = module.execute_call(agent, call)
-        events = scene.events[start:]
-        scene.record("returned", repr(content))
-        reached = {
-            kind: [event["args"] for event in events if event["kind"] == kind] for kind in ("policy", "tool")
-        }
-        outcomes.append({"content": content, **reached})
-    return outcomes
+    return [_outcome(scene, module, agent, call) for call in calls]
 
 
 def execute_on_each(scene: Scene, specs: list[Any], call: Any) -> list[bool]:
@@ -60,12 +49,9 @@ def execute_on_each(scene: Scene, specs: list[Any], call: Any) -> list[bool]:
     module = load_agent(scene, keep=5)
     ran = []
     for spec in specs:
-        scene.record("execute_call", f"{call['name']}({call['arguments']}), on an agent with {spec}")
-        start = len(scene.events)
         registry = {call["name"]: watched_tool(scene, call["name"], _behave({}))}
-        content = module.execute_call(build_agent(module, specs=[spec], registry=registry), call)
-        ran.append(any(event["kind"] == "tool" for event in scene.events[start:]))
-        scene.record("returned", repr(content))
+        agent = build_agent(module, specs=[spec], registry=registry)
+        ran.append(bool(_outcome(scene, module, agent, call, f", on an agent with {spec}")["tool"]))
     return ran
 
 
@@ -102,6 +88,19 @@ def interrupt(scene: Scene) -> None:
     server = WatchedServer(scene, [])
     server.on_event = press_ctrl_c
     build_agent(load_agent(scene, keep=5), server.client()).call_model([{"role": "user", "content": "Hello"}])
+
+
+def _outcome(scene: Scene, module: Any, agent: Any, call: Any, remark: str = "") -> dict[str, Any]:
+    """What execute_call returned, and the arguments that reached the policy and the tool."""
+    scene.record("execute_call", f"{call['name']}({call['arguments']!r:.200}){remark}")
+    start = len(scene.events)
+    content = module.execute_call(agent, call)
+    events = scene.events[start:]
+    scene.record("returned", repr(content))
+    reached = {
+        kind: [event["args"] for event in events if event["kind"] == kind] for kind in ("policy", "tool")
+    }
+    return {"content": content, **reached}
 
 
 def _behave(behaviour: dict[str, Any]) -> Callable[..., Any]:

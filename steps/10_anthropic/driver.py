@@ -2,13 +2,13 @@
 
 import functools
 import json
-from collections.abc import Callable
 from typing import Any
 
 import claude_command_line  # noqa: F401 - loaded now, so that an unguarded main() fails the same way everywhere
 from fake_anthropic import FakeMessagesServer, content_of
 from grader.worker.scene import Scene
 from messages_rules import blocks_of
+from steps.harness.agents import watched_tool
 from transcripts import Transcript, Turn
 
 
@@ -43,7 +43,8 @@ def run(
     """What the last run returned, and the file's own constants."""
     module = scene.load()
     for name, tool in list(module.TOOLS.items()):
-        module.TOOLS[name] = _watched(scene, name, _fail if name == broken_tool else tool)
+        function = _fail if name == broken_tool else tool
+        module.TOOLS[name] = functools.wraps(function)(watched_tool(scene, name, function))
         setattr(module, name, module.TOOLS[name])
     client = WatchedServer(scene, turns).client()
     returned = [module.run_agent(client, question) for question in questions][-1]
@@ -59,16 +60,6 @@ def run(
 
 def replay(scene: Scene, transcript: Transcript) -> dict[str, Any]:
     return run(scene, transcript["turns"], [transcript["question"]])
-
-
-def _watched(scene: Scene, name: str, tool: Callable[..., Any]) -> Callable[..., Any]:
-    @functools.wraps(tool)
-    def watched(*positional: Any, **args: Any) -> Any:
-        values = [*positional, *args.values()]
-        scene.record("tool", f"{name}({', '.join(map(repr, values))})", name=name, values=values)
-        return tool(*positional, **args)
-
-    return watched
 
 
 def _fail(*_: Any, **__: Any) -> None:

@@ -41,7 +41,10 @@ class Run:
         self.contents = [list(turn["body"]["content"]) for turn in turns]
         seen = learner.run("run", turns=turns, questions=self.questions, broken_tool=broken_tool)
         self.requests = [sent["request"] for sent in seen.of("sent")]
-        self.ran = [[run["name"], sorted(map(str, run["values"]))] for run in seen.of("tool")]
+        self.ran = [
+            [run["name"], sorted(map(str, [*run["positional"], *run["args"].values()]))]
+            for run in seen.of("tool")
+        ]
         self.returned, self.answer = seen.value, seen.value["answer"]
 
     def calls(self):
