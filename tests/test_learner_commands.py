@@ -220,3 +220,9 @@ def test_only_step_10_loads_the_anthropic_sdk(solved_lab):
     (solved_lab / "lab/anthropic.py").write_text("raise RuntimeError('it was loaded')")
     assert "checks pass" in agentlab("check", 8, cwd=solved_lab)
     assert "it was loaded" in agentlab("check", 10, cwd=solved_lab, status=3)
+
+
+def test_the_worker_of_step_10_does_not_load_the_chat_client(solved_lab):
+    file = solved_lab / "lab/claude_agent.py"
+    file.write_bytes(file.read_bytes() + b"\nassert 'fake_client' not in sys.modules\n")
+    assert "checks pass" in agentlab("check", 10, cwd=solved_lab)

@@ -8,8 +8,8 @@ from typing import Any
 
 import tools
 from grader.worker.scene import Scene
-from steps.harness.agents import watched_tool
 from steps.harness.servers import WatchedServer
+from steps.harness.watching import watched_tool
 from transcripts import Turn
 
 MEMBERS: dict[str, Callable[[], Any]] = {

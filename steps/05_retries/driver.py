@@ -8,8 +8,9 @@ import jsonschema
 from openai.types.chat import ChatCompletion
 
 from grader.worker.scene import Scene
-from steps.harness.agents import build_agent, load_agent, replay, watched_tool
+from steps.harness.agents import build_agent, load_agent, replay
 from steps.harness.servers import WatchedServer
+from steps.harness.watching import watched_tool
 from tools import TOOL_SPECS
 from transcripts import Turn
 

@@ -8,7 +8,7 @@ import claude_command_line  # noqa: F401 - loaded now, so that an unguarded main
 from fake_anthropic import FakeMessagesServer, content_of
 from grader.worker.scene import Scene
 from messages_rules import blocks_of
-from steps.harness.agents import watched_tool
+from steps.harness.watching import watched_tool
 from transcripts import Transcript, Turn
 
 

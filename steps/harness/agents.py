@@ -1,7 +1,6 @@
 """Builds the learner's Agent for a scenario, and replays a transcript through it."""
 
 import json
-from collections.abc import Callable
 from typing import Any
 
 import command_line  # noqa: F401 - loaded now, so that an unguarded main() fails the same way everywhere
@@ -10,6 +9,7 @@ from fake_client import fake_client
 from given import Result
 from grader.worker.scene import Scene
 from steps.harness.servers import WatchedServer
+from steps.harness.watching import watched_tool
 from transcripts import Transcript
 
 AGENT_FILE = "lab/agent.py"
@@ -56,15 +56,6 @@ def build_agent(module: Any, client: Any = UNUSED_CLIENT, **settings: Any) -> An
 
 def new_result(module: Any, question: str) -> Any:
     return getattr(module, "Result", Result)(question)
-
-
-def watched_tool(scene: Scene, name: str, function: Callable[..., Any]) -> Callable[..., Any]:
-    def tool(*positional: Any, **args: Any) -> Any:
-        shown = f"{name}({', '.join([*map(repr, positional), *(f'{k}={v!r}' for k, v in args.items())])})"
-        scene.record("tool", shown, name=name, args=args, positional=list(positional))
-        return function(*positional, **args)
-
-    return tool
 
 
 def describe_result(scene: Scene, result: Any) -> dict[str, Any]:

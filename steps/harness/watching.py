@@ -1,0 +1,15 @@
+"""Makes each run of a tool an event. Step 10 uses it without agents.py, which is slow to load."""
+
+from collections.abc import Callable
+from typing import Any
+
+from grader.worker.scene import Scene
+
+
+def watched_tool(scene: Scene, name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+    def tool(*positional: Any, **args: Any) -> Any:
+        shown = f"{name}({', '.join([*map(repr, positional), *(f'{k}={v!r}' for k, v in args.items())])})"
+        scene.record("tool", shown, name=name, args=args, positional=list(positional))
+        return function(*positional, **args)
+
+    return tool
