@@ -14,7 +14,7 @@ import tomli
 from cosmic_ray.mutating import mutate_code
 from cosmic_ray.plugins import get_operator, operator_names
 
-from grader.checking.examiner import Examiner
+from grader.checking.runner import Runner
 from grader.course import Course, Step, find_course
 from grader.course.definitions import parse
 from grader.course.stubs import MARKED_BODY
@@ -70,10 +70,10 @@ def main(numbers: tuple[str, ...]) -> None:
         (number, line): verdict for (number, line), verdict in known.items() if course.step(number) in steps
     }
     unseen, tally = set(known), Counter[str]()
-    with Examiner(course) as examiner:
+    with Runner(course) as runner:
         for step in steps:
             for line, source in mutants(course, step):
-                [result] = examiner.examine({**course.solved(), step.file: source}, [step])
+                [result] = runner.check({**course.solved(), step.file: source}, [step])
                 verdict = known.get((step.number, line), "unexplained") if result.complete else "caught"
                 tally[verdict] += 1
                 if result.complete:

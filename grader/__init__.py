@@ -6,8 +6,11 @@ Each row imports only from the rows below it:
     authoring/               copies of a course, and proof that it is sound
     learner/  classroom/     watch, hints, reset  |  LMS downloads, gradebooks, reports
     checking/                the pytest plug-in, outcomes, scores
-    course/   worker/        steps and their stubs  |  the confined process and its wire
+    sandbox/                 starts a worker, talks to it and limits it
+    course/   worker/        steps and their stubs  |  what runs beside the learner's code
     errors  files  terminal
+
+`api` is what a step's author imports.
 """
 
 __version__ = "1.0.0"

@@ -7,8 +7,8 @@ import sys
 from types import ModuleType
 
 import transcripts
-from fake_server import Complaint
 from printing import say
+from support.fake_server import FakeServerError
 
 NO_SDK = (
     "Step 10 needs the anthropic package. Install it: `make extra anthropic`, or `pip install anthropic`."
@@ -27,7 +27,7 @@ def main(agent_module: ModuleType, argv: list[str] | None = None) -> int:
         vars(agent_module)["MODEL"] = arguments.model
     try:
         trouble = _run(agent_module, arguments.question, arguments.scripted)
-    except (NotImplementedError, Complaint, OSError) as error:
+    except (NotImplementedError, FakeServerError, OSError) as error:
         trouble = str(error)
     if trouble:
         say(trouble, sys.stderr)
@@ -42,7 +42,7 @@ def _run(agent_module: ModuleType, question: str, scripted: str | None) -> str |
         return NO_KEY
     import anthropic
 
-    from fake_anthropic import FakeMessagesServer
+    from support.fake_anthropic import FakeMessagesServer
 
     if scripted:
         transcript = transcripts.load(scripted)

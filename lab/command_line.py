@@ -10,13 +10,13 @@ from typing import Any
 import openai
 
 import transcripts
-from arguments import agent_settings, parse_arguments
 from fake_client import fake_client
-from fake_server import Complaint
 from given import MODEL, SYSTEM, append_json_line, assistant_message
 from live import Endpoint
 from printing import say, show_run
-from questions import read_questions
+from support.fake_server import FakeServerError
+from support.options import agent_settings, parse_arguments
+from support.questions import read_questions
 from tools import TOOL_SPECS
 
 # Until step 5 is written, these pass through its stubs.
@@ -32,7 +32,7 @@ def main(agent_module: ModuleType, field: ModuleType | None = None, argv: list[s
     try:
         command = Command(agent_module, field, parse_arguments(argv))
         return command.one_shot() if command.arguments.one_shot else command.run_all()
-    except (Stop, NotImplementedError, Complaint, OSError) as error:
+    except (Stop, NotImplementedError, FakeServerError, OSError) as error:
         say(str(error), sys.stderr)
         return 1
     except KeyboardInterrupt:

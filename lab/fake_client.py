@@ -9,15 +9,15 @@ from typing import Any
 
 import openai
 
-import server_rules
-from fake_server import FakeServer
+from support.apis import chat
+from support.fake_server import FakeServer
 from transcripts import Turn, message_of
 
 
 class FakeChatServer(FakeServer):
     def refusal(self, request: dict[str, Any]) -> str | None:
         sent = [message for turn in self.played if (message := message_of(turn))]
-        return server_rules.refusal(request, sent)
+        return chat.refusal(request, sent)
 
     def client(self) -> openai.OpenAI:
         return openai.OpenAI(

@@ -70,6 +70,9 @@ def append_json_line(path: str | Path | None, record: dict[str, Any]) -> None:
             file.write(json.dumps(strict) + "\n")
 
 
-def todo(step: int) -> NotImplementedError:
+class NotWrittenYet(NotImplementedError):
     """What an unfinished stub raises."""
-    return NotImplementedError(f"Step {step} is not written yet. Its lesson: agentlab lesson {step}")
+
+
+def todo(step: int) -> NotWrittenYet:
+    return NotWrittenYet(f"Step {step} is not written yet. Its lesson: agentlab lesson {step}")

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import settings
 
 from grader.authoring.copies import lay_out
-from grader.checking.examiner import Examiner
+from grader.checking.runner import Runner
 from tests.helpers import COURSE
 
 settings.register_profile("seeded", derandomize=True, max_examples=100, deadline=None, database=None)
@@ -15,9 +15,9 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
-def examiner():
-    with Examiner(COURSE) as examiner:
-        yield examiner
+def runner():
+    with Runner(COURSE) as runner:
+        yield runner
 
 
 @pytest.fixture

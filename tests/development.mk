@@ -1,9 +1,12 @@
 # Targets for working on Agent Lab itself. A handout does not have this file.
 
-.PHONY: test lint bench mutation lock
+.PHONY: test quick lint bench mutation lock
 
 test: lint ## run ruff, mypy and the product's own tests
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 $(ARGS)
+
+quick: .venv/developing ## run the tests that are not marked slow
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 -m "not slow" $(ARGS)
 
 lint: .venv/developing
 	$(BIN)/ruff check .

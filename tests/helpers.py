@@ -88,8 +88,8 @@ def in_step(number, code):
     return (key[:start] + lines + key[start:]).encode()
 
 
-def points(examiner, source, seed="public"):
-    results = examiner.examine({AGENT: source}, COURSE.core_steps, seed)
+def points(runner, source, seed="public"):
+    results = runner.check({AGENT: source}, COURSE.core_steps, seed)
     return [result.points(step.points) for result, step in zip(results, COURSE.core_steps, strict=True)]
 
 

@@ -13,10 +13,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import transcripts
-from fake_anthropic import FakeMessagesServer
 from fake_client import FakeChatServer
-from questions import read_questions
 from steps.harness.replies import http_error, reply
+from support.fake_anthropic import FakeMessagesServer
+from support.questions import read_questions
 from tests.helpers import AGENT, ROOT, agentlab, environment, in_step, run, stage, wait_until
 from tests.loopback import serving
 

@@ -8,19 +8,27 @@ import jsonschema
 import pytest
 
 import transcripts
-from grader.authoring.verifying import verify
+from grader.authoring.verify import verify
 from grader.course.stubs import cut
 from grader.errors import InputError
 from tests.helpers import COURSE, ROOT, points, stage
 
 WEIGHTS = [10, 10, 25, 10, 20, 15, 10]
 RULES_BY_STEP = [3, 4, 10, 3, 7, 6, 3, 5, 5, 6]
-LAYERS = ["errors files terminal", "course worker", "checking", "learner classroom", "authoring", "cli"]
+LAYERS = [
+    "errors files terminal",
+    "course worker",
+    "sandbox",
+    "checking",
+    "learner classroom",
+    "authoring",
+    "cli",
+]
 
 
 @pytest.mark.parametrize("solved", range(8))
-def test_a_file_solved_through_step_k_earns_those_steps_and_no_more(examiner, solved):
-    assert points(examiner, stage(solved)) == WEIGHTS[:solved] + [0] * (7 - solved)
+def test_a_file_solved_through_step_k_earns_those_steps_and_no_more(runner, solved):
+    assert points(runner, stage(solved)) == WEIGHTS[:solved] + [0] * (7 - solved)
 
 
 def test_every_step_verifies(capsys):
@@ -32,10 +40,10 @@ def test_the_starter_is_cut_from_the_key():
 
 
 @pytest.mark.parametrize(("step", "count"), list(enumerate(RULES_BY_STEP, start=1)))
-def test_every_check_cites_a_rule_in_the_stub_and_every_rule_has_a_check(examiner, step, count):
+def test_every_check_cites_a_rule_in_the_stub_and_every_rule_has_a_check(runner, step, count):
     stated = {number for number, rule in COURSE.rules.items() if rule.step == step}
     assert stated == {f"{step}.{number}" for number in range(1, count + 1)}
-    assert {check.rule for check in examiner.suites.checks(COURSE.step(step))} == stated
+    assert {check.rule for check in runner.suites.checks(COURSE.step(step))} == stated
 
 
 def test_a_stray_marker_cannot_put_a_solution_in_the_starter():
@@ -57,7 +65,7 @@ def test_these_suites_replay_what_a_real_model_produced(step):
 
 
 @pytest.mark.parametrize("step", COURSE.steps, ids=lambda step: step.folder.name)
-def test_what_a_lesson_replays_goes_wrong_before_its_step_and_right_after(examiner, step):
+def test_what_a_lesson_replays_goes_wrong_before_its_step_and_right_after(runner, step):
     names = set(re.findall(r"(?:agentlab replay|--scripted) ([a-z][\w-]+)", step.lesson()))
     assert names <= set(transcripts.names())
     if step.number < 3:  # there is no loop yet
@@ -67,7 +75,7 @@ def test_what_a_lesson_replays_goes_wrong_before_its_step_and_right_after(examin
         transcript = transcripts.load(name)
         player = next(each for each in COURSE.steps if each.replays == transcript["agent"])
         files = COURSE.solved(range(1, through + 1))
-        seen = examiner.observe(files, player, "replay", transcript=transcript)
+        seen = runner.observe(files, player, "replay", transcript=transcript)
         return [event["text"] for event in seen.events], seen.raised or seen.stopped
 
     assert all(conversation(name, step.number)[1] is None for name in names)
@@ -90,8 +98,8 @@ def test_the_engine_imports_only_from_the_rows_below():
 
 
 def test_the_engine_and_the_lab_know_nothing_of_each_other():
-    lab_modules = {path.stem for path in (ROOT / "lab").glob("*.py")}
+    lab_modules = {path.stem for path in (ROOT / "lab").iterdir()}
     for path in (ROOT / "grader").rglob("*.py"):
         assert not {name.split(".")[0] for name in imports_of(path)} & {"steps", *lab_modules}, path
-    for path in set((ROOT / "lab").glob("*.py")) - {ROOT / file for file in COURSE.files}:
+    for path in set((ROOT / "lab").rglob("*.py")) - {ROOT / file for file in COURSE.files}:
         assert not {name.split(".")[0] for name in imports_of(path)} & {"steps", "grader"}, path

@@ -92,7 +92,7 @@ def test_the_handout_installs_itself_and_using_it_leaves_git_clean(tmp_path):
     assert run(["git", "status", "--porcelain"], lab) == f" M {AGENT}\n"
 
 
-def test_a_wheel_lays_out_a_lab_checks_and_grades_and_hides_its_key(tmp_path, examiner):
+def test_a_wheel_lays_out_a_lab_checks_and_grades_and_hides_its_key(tmp_path, runner):
     run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], ROOT)
     [wheel] = tmp_path.glob("*.whl")
     assert {name.split("/")[0] for name in members_of(wheel)} == {"grader", "agent_lab-1.0.0.dist-info"}
@@ -114,7 +114,7 @@ def test_a_wheel_lays_out_a_lab_checks_and_grades_and_hides_its_key(tmp_path, ex
     run([program, "grade", "in"], tmp_path)
     grades = grades_in(tmp_path / "grades")
     assert grades["ada"]["score"] == "55"
-    need("reading" in examiner.protections(), "Landlock")
+    need("reading" in runner.protections(), "Landlock")
     assert grades["copier"]["score"] == "0" and "PermissionError" in grades["copier"]["note"]
 
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from grader.classroom import archives, uploads
 from grader.classroom.downloads import read_download
-from grader.classroom.picking import Picker
+from grader.classroom.selection import Picker
 from grader.errors import InputError
 from tests.helpers import AGENT, COURSE, KEY, STARTER, write_files, zipped
 

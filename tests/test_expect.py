@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from grader.checking.expect import Mismatch, expect_equal
-from grader.worker.observation import Observation
+from grader.sandbox.observation import Observation
 
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5),

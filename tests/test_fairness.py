@@ -88,23 +88,23 @@ def solution(style):
 
 
 @pytest.mark.parametrize("style", ["key", "beginner", "functional", "objects"])
-def test_a_solution_earns_full_marks_under_50_seeds(examiner, style):
+def test_a_solution_earns_full_marks_under_50_seeds(runner, style):
     files = solution(style)
     steps = [step for step in COURSE.steps if step.file in files]
     assert len(steps) >= 7
     for seed in SEEDS:
-        assert failures(examiner.examine(files, steps, seed)) == [], seed
+        assert failures(runner.check(files, steps, seed)) == [], seed
 
 
 @pytest.mark.parametrize("habit", HABITS)
-def test_a_harmless_habit_costs_nothing(examiner, habit):
-    assert failures(examiner.examine({AGENT: HABITS[habit]}, COURSE.core_steps)) == []
+def test_a_harmless_habit_costs_nothing(runner, habit):
+    assert failures(runner.check({AGENT: HABITS[habit]}, COURSE.core_steps)) == []
 
 
-def test_another_seed_has_the_same_checks_with_other_values(examiner):
+def test_another_seed_has_the_same_checks_with_other_values(runner):
     step, files = with_mistake(COURSE, "4.1 one step too many")
     public, again, secret = (
-        failures(examiner.examine(files, [step], seed)) for seed in ("public", "public", "x")
+        failures(runner.check(files, [step], seed)) for seed in ("public", "public", "x")
     )
     assert public == again != secret
     assert [check for check, _ in public] == [check for check, _ in secret]

@@ -3,11 +3,11 @@
 import openai
 import pytest
 
-from fake_anthropic import FakeMessagesServer
 from fake_client import FakeChatServer, fake_client
-from fake_server import Complaint
 from given import retry_after
 from steps.harness.replies import http_error, reply
+from support.fake_anthropic import FakeMessagesServer
+from support.fake_server import FakeServerError
 
 USER = {"role": "user", "content": "Hello"}
 CALL = {"id": "a", "type": "function", "function": {"name": "f", "arguments": "{}"}}
@@ -46,7 +46,7 @@ def test_chat_refuses(fault):
     server = FakeChatServer([reply(None, [SIGNED], reasoning_content="Hm."), reply("Done.")])
     create = server.client().chat.completions.create
     message = create(model="m", messages=[USER]).choices[0].message
-    with pytest.raises(Complaint, match=fault):
+    with pytest.raises(FakeServerError, match=fault):
         create(model="m", messages=[USER, *CHAT_FAULTS[fault]])
     assert len(server.complaints) == 1
     assert (
@@ -64,7 +64,7 @@ def test_messages_refuses(fault):
         return client.messages.create(model="m", max_tokens=9, messages=[USER, *later]).content
 
     first = send()
-    with pytest.raises(Complaint, match=fault):
+    with pytest.raises(FakeServerError, match=fault):
         send(*MESSAGES_FAULTS[fault])
     assert send(first, [ANSWERS])[0].text == "Here."
 
@@ -78,6 +78,6 @@ def test_failures_are_the_sdks_own_and_a_retry_cannot_swallow_a_complaint():
     assert retry_after(caught.value) == 3
     with pytest.raises(openai.APITimeoutError):
         create(model="m", messages=[USER])
-    with pytest.raises(Complaint, match="run out") as caught:
+    with pytest.raises(FakeServerError, match="run out") as caught:
         create(model="m", messages=[USER])
     assert not isinstance(caught.value, Exception)

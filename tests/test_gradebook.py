@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from grader.classroom.downloads import Submission
 from grader.classroom.gradebook import Gradebook
-from grader.classroom.marks import Row
+from grader.classroom.scores import Row
 from grader.classroom.spreadsheet import read_number
 from grader.errors import InputError
 

@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from grader.errors import InputError
-from grader.learner.timeline import read_spans
+from grader.learner.trace import read_spans
 from tests.helpers import (
     AGENT,
     AGENTLAB,

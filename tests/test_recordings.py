@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from fake_anthropic import FakeMessagesServer, content_of
 from fake_client import FakeChatServer
 from steps.harness.replies import calls_in, spec
 from steps.solution import agent, claude_agent
+from support.fake_anthropic import FakeMessagesServer, content_of
 from transcripts import message_of
 
 FOLDER = os.environ.get("AGENTLAB_RECORDINGS")

@@ -81,8 +81,8 @@ def open_doors(lab, tmp_path):
 
 
 @pytest.mark.parametrize("way", ["as we are", "as an ordinary user", "with no fork"])
-def test_every_door_is_shut(examiner, open_doors, lab, tmp_path, way):
-    need(len(examiner.protections()) == 6, "Landlock and seccomp")
+def test_every_door_is_shut(runner, open_doors, lab, tmp_path, way):
+    need(len(runner.protections()) == 6, "Landlock and seccomp")
     prefix = AS_A_USER if way == "as an ordinary user" and os.geteuid() == 0 else []
     opened, said = open_doors(prefix, "fork" if way == "with no fork" else "")
     assert opened == []

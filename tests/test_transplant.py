@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from grader.course import Course
 from grader.course.transplant import transplant
-from grader.learner.rewriting import rewrite_step
+from grader.learner.reset import rewrite_step
 from tests.helpers import AGENT, COURSE, KEY, ROOT, STARTER, agentlab, edited, failures, stage
 
 STYLES = {
@@ -38,19 +38,19 @@ def test_solve_and_reset_change_their_own_step_alone(lab, step, style):
 
 
 @pytest.mark.parametrize("style", ["beginner", "functional", "objects"])
-def test_any_step_can_be_solved_in_a_file_of_another_style(lab, examiner, style):
+def test_any_step_can_be_solved_in_a_file_of_another_style(lab, runner, style):
     source = (ROOT / "tests/solutions" / style / "agent.py").read_bytes()
     for step in COURSE.core_steps:
         files = {AGENT: rewritten(lab, source, step.number, solve=True)}
-        assert failures(examiner.examine(files, [step])) == []
+        assert failures(runner.check(files, [step])) == []
 
 
-def test_solve_needs_no_comments_and_restores_imports_and_deleted_functions(lab, examiner):
+def test_solve_needs_no_comments_and_restores_imports_and_deleted_functions(lab, runner):
     source = re.sub(rb"(?m)^ *# TODO.*\n|^import (math|jsonschema|time)\n", b"", stage(2))
     source = source[: source.index(b"def check_policy")] + source[source.index(b"if __name__") :]
     for number in range(3, 8):
         source = rewritten(lab, source, number, solve=True)
-    assert failures(examiner.examine({AGENT: source}, COURSE.core_steps)) == []
+    assert failures(runner.check({AGENT: source}, COURSE.core_steps)) == []
 
 
 @pytest.mark.parametrize(

@@ -7,11 +7,11 @@ import time
 from pathlib import Path
 from typing import Any
 
-from grader.checking.examiner import Examiner
 from grader.checking.outcomes import BLOCKED, PUBLIC_SEED, Outcome, StepResult, by_cause
+from grader.checking.runner import Runner
 from grader.classroom.archives import list_download, with_zips_opened
 from grader.classroom.course_file import read_course_file
-from grader.classroom.picking import Picker, Unclear
+from grader.classroom.selection import Picker, Unclear
 from grader.course import Course
 from grader.errors import GraderError
 from grader.files import write_whole
@@ -46,12 +46,12 @@ def grade(root: Path) -> dict[str, Any]:
         )
         files, notes = Picker(course, steps).pick([entries])
 
-    with Examiner(course, [root / "submission", root / "results"]) as examiner:
-        print("Protections in force:", ", ".join(examiner.protections()) or "none")
-        graded = shown = examiner.examine(files, steps, settings.seed)
+    with Runner(course, [root / "submission", root / "results"]) as runner:
+        print("Protections in force:", ", ".join(runner.protections()) or "none")
+        graded = shown = runner.check(files, steps, settings.seed)
         failing = [course.step(result.number) for result in graded if not result.complete]
         if failing and settings.seed != PUBLIC_SEED:  # a student may submit again, so show no hidden value
-            shown = examiner.examine(files, failing)
+            shown = runner.check(files, failing)
     public = {(result.number, check.id): check for result in shown for check in result.checks}
 
     tests = [

@@ -53,8 +53,7 @@ def course_members(course: Course) -> Files:
         *(str(f.relative_to(course.root)) for f in course.lab_folders),
     ):
         members.update(_files_under(course.root, folder, COURSE_SUFFIXES))
-    for step in course.steps:
-        members[f"steps/{step.folder.name}/step.toml"] = (step.folder / "step.toml").read_bytes()
+    members.update(_files_under(course.root, "steps", {".toml"}))
     return {
         n: content for n, content in members.items() if not n.startswith("steps/solution/")
     } | course.starter()

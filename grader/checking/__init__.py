@@ -1,5 +1,5 @@
 """Runs the steps' suites on a learner's files, and scores them.
 
-`examiner` is the way in. It has pytest collect the checks (`suites`), gives each one a `learner` to
-question (`attempt`, through `plugin`), and returns `outcomes`. Suites compare with `expect`.
+`runner` is the way in. It has pytest collect the checks (`suites`), gives each one a `learner` to
+question (`session`, through `plugin`), and returns `outcomes`. Suites compare with `expect`.
 """

@@ -1,25 +1,25 @@
 """Turns what a check raised into a failure that a learner can act on."""
 
-from grader.checking.attempt import Attempt
 from grader.checking.expect import Mismatch
-from grader.checking.learner import DidNotFinish
+from grader.checking.fixtures import DidNotFinish
 from grader.checking.outcomes import Failure
+from grader.checking.session import Session
 from grader.course.definitions import Rule
 from grader.errors import GraderError
 
 
-def explain(error: BaseException, rule: Rule, attempt: Attempt, where: str) -> Failure:
+def explain(error: BaseException, rule: Rule, session: Session, where: str) -> Failure:
     """`where` is the function at fault, for want of a line. Raises GraderError if the fault is ours."""
     if isinstance(error, GraderError):
         raise error
     if type(error).__name__ == "Failed":  # pytest.fail, or pytest.raises that saw nothing raised
         error = AssertionError(str(error))
-    if not attempt.seen or isinstance(error, OSError | ImportError) or not isinstance(error, Exception):
+    if not session.seen or isinstance(error, OSError | ImportError) or not isinstance(error, Exception):
         raise GraderError(f"A check of rule {rule.number} is broken: {type(error).__name__}: {error}")
 
-    output = attempt.seen[-1].output
+    output = session.seen[-1].output
     if isinstance(error, DidNotFinish):
-        where, code = _line_at(error, attempt) or (where, "")
+        where, code = _line_at(error, session) or (where, "")
         return Failure(error.message, where=where, code=code, output=output)
     if isinstance(error, Mismatch):
         return Failure(error.message[:2000], error.expected, error.actual, where, output=output)
@@ -31,10 +31,10 @@ def explain(error: BaseException, rule: Rule, attempt: Attempt, where: str) -> F
     return Failure(message, where=where, output=output)
 
 
-def _line_at(error: DidNotFinish, attempt: Attempt) -> tuple[str, str] | None:
-    if not error.trouble.where or error.trouble.where[0] not in attempt.files:
+def _line_at(error: DidNotFinish, session: Session) -> tuple[str, str] | None:
+    if not error.fault.where or error.fault.where[0] not in session.files:
         return None
-    file, number, function = error.trouble.where
-    line = b"".join(attempt.files[file].splitlines()[number - 1 : number])
+    file, number, function = error.fault.where
+    line = b"".join(session.files[file].splitlines()[number - 1 : number])
     place = f"{file}:{number}" if function == "<module>" else f"{file}:{number} in {function}"
     return place, line.decode("utf-8-sig", "replace").strip()[:200]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from grader.course import Course, Step
 from grader.errors import GraderError
-from grader.worker.launcher import Launcher
+from grader.sandbox.launcher import Launcher
 
 
 class Launchers:

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from grader.checking.attempt import Attempt
+from grader.checking.fixtures import ScenarioRunner
 from grader.checking.launchers import Launchers
-from grader.checking.learner import Learner
 from grader.checking.outcomes import PUBLIC_SEED
+from grader.checking.session import Session
 from grader.course import Course
 
 NAME = "agentlab"
@@ -23,7 +23,7 @@ MARKS = (
 class SuitePlugin:
     def __init__(self, course: Course) -> None:
         self.course = course
-        self.attempt: Attempt | None = None
+        self.session: Session | None = None
         self._steps = {step.folder: step for step in course.steps}
         sys.path[:0] = map(str, (course.root, *course.lab_folders))  # ahead of any other course
 
@@ -32,27 +32,27 @@ class SuitePlugin:
             config.addinivalue_line("markers", mark)
 
     @pytest.fixture
-    def learner(self, request: pytest.FixtureRequest) -> Learner:
-        return Learner(self._attempt_for(request))
+    def learner(self, request: pytest.FixtureRequest) -> ScenarioRunner:
+        return ScenarioRunner(self._session_for(request))
 
     @pytest.fixture
     def rng(self, request: pytest.FixtureRequest) -> random.Random:
-        return seeded(self._attempt_for(request), request.path)
+        return seeded(self._session_for(request), request.path)
 
-    def _attempt_for(self, request: pytest.FixtureRequest) -> Attempt:
-        if self.attempt is None:  # plain pytest, with no examiner: check the working copy
+    def _session_for(self, request: pytest.FixtureRequest) -> Session:
+        if self.session is None:  # plain pytest, with no runner: check the working copy
             launchers = Launchers(self.course)
-            self.attempt = Attempt(launchers, self.course.working_copy(), PUBLIC_SEED)
+            self.session = Session(launchers, self.course.working_copy(), PUBLIC_SEED)
             request.config.add_cleanup(launchers.close)
-            request.config.add_cleanup(self.attempt.close)
-        if self.attempt.step is not (step := self._steps[request.path.parent]):
-            self.attempt.begin(step)
-        return self.attempt
+            request.config.add_cleanup(self.session.close)
+        if self.session.step is not (step := self._steps[request.path.parent]):
+            self.session.begin(step)
+        return self.session
 
 
-def seeded(attempt: Attempt, suite: Path) -> random.Random:
+def seeded(session: Session, suite: Path) -> random.Random:
     """Every check of a step starts from the same state, so checks can share a scenario."""
-    return random.Random(f"{attempt.seed}/{suite.parent.name}")
+    return random.Random(f"{session.seed}/{suite.parent.name}")
 
 
 def install(config: pytest.Config, root: Path) -> None:

@@ -9,9 +9,9 @@ from typing import Any
 
 import pytest
 
-from grader.checking.attempt import Attempt
-from grader.checking.learner import Learner
+from grader.checking.fixtures import ScenarioRunner
 from grader.checking.plugin import SuitePlugin, seeded
+from grader.checking.session import Session
 from grader.course import Course, Step
 from grader.errors import GraderError
 
@@ -63,21 +63,21 @@ class Suites:
             self._checks[step.number] = [self._describe(item, step) for item in items]
         return self._checks[step.number]
 
-    def run(self, check: Check, attempt: Attempt) -> BaseException | None:
+    def run(self, check: Check, session: Session) -> BaseException | None:
         """What the check raised, or None if it passed."""
         item = check.item
-        known = {"learner": Learner(attempt), "rng": seeded(attempt, item.path)}
+        known = {"learner": ScenarioRunner(session), "rng": seeded(session, item.path)}
         known.update(item.callspec.params if hasattr(item, "callspec") else {})
         if set(item.fixturenames) - {"request"} - set(known) or "request" in check.parameters:
-            return self._run_with_fixtures(check, attempt)
+            return self._run_with_fixtures(check, session)
         try:  # pytest's set-up and tear-down would cost more than the check does
             item.obj(**{name: known[name] for name in check.parameters})
         except (Exception, pytest.fail.Exception, pytest.skip.Exception) as error:
             return error
         return None
 
-    def _run_with_fixtures(self, check: Check, attempt: Attempt) -> BaseException | None:
-        self._plugin.attempt, self._errors, self._called = attempt, [], False
+    def _run_with_fixtures(self, check: Check, session: Session) -> BaseException | None:
+        self._plugin.session, self._errors, self._called = session, [], False
         check.item.config.hook.pytest_runtest_protocol(item=check.item, nextitem=None)
         if not self._errors and not self._called:
             raise GraderError(f"The check {check.id} did not run.")

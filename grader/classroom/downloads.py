@@ -8,7 +8,7 @@ from pathlib import Path
 
 from grader.classroom import uploads as formats
 from grader.classroom.archives import Entry, list_download, with_zips_opened
-from grader.classroom.picking import Picker, Unclear
+from grader.classroom.selection import Picker, Unclear
 from grader.classroom.uploads import Items, Upload
 from grader.course import Files
 from grader.errors import InputError

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from grader.classroom.gradebook_formats import Layout, Person, recognise
-from grader.classroom.marks import Row, number
+from grader.classroom.scores import Row, number
 from grader.classroom.spreadsheet import SEPARATORS, Spreadsheet, read_number
 from grader.errors import InputError
 

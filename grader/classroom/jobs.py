@@ -1,4 +1,4 @@
-"""Checks submissions in several processes, each with a warm examiner of its own.
+"""Checks submissions in several processes, each with a warm runner of its own.
 
 A process pool would outlive a grader that is killed. These jobs end when their pipe closes.
 """
@@ -14,7 +14,7 @@ from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import Any
 
-from grader.checking.examiner import Examiner
+from grader.checking.runner import Runner
 from grader.course import Course, Files
 from grader.errors import GraderError
 
@@ -115,22 +115,22 @@ def _serve(pipe: Connection, assignment: Assignment) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the grader, which then ends us
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with (
-        Examiner(Course(assignment.root), assignment.hidden) as examiner,
+        Runner(Course(assignment.root), assignment.hidden) as runner,
         contextlib.suppress(EOFError, OSError),
     ):
         with contextlib.suppress(GraderError):  # it comes again when there is someone to tell
-            examiner.warm_up([examiner.course.step(number) for number in assignment.steps])
+            runner.warm_up([runner.course.step(number) for number in assignment.steps])
         gc.freeze()  # pytest's objects stay for good, and need not be gone over again and again
         while True:
-            pipe.send(_answer(examiner, assignment, pipe.recv()))
+            pipe.send(_answer(runner, assignment, pipe.recv()))
 
 
-def _answer(examiner: Examiner, assignment: Assignment, files: Files | None) -> Any:
+def _answer(runner: Runner, assignment: Assignment, files: Files | None) -> Any:
     try:
         if files is None:
-            return examiner.protections()
-        steps = [examiner.course.step(number) for number in assignment.steps]
-        results = [result.to_json() for result in examiner.examine(files, steps, assignment.seed)]
+            return runner.protections()
+        steps = [runner.course.step(number) for number in assignment.steps]
+        results = [result.to_json() for result in runner.check(files, steps, assignment.seed)]
     except Exception as error:
         return error if isinstance(error, GraderError) else GraderError(f"{type(error).__name__}: {error}")
     for failure in (check["failure"] for result in results for check in result["checks"] if check["failure"]):

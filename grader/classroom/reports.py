@@ -10,8 +10,8 @@ from typing import Any
 import jinja2
 
 from grader.checking.outcomes import BLOCKED, PUBLIC_SEED, by_cause
-from grader.classroom.marks import Row, number
 from grader.classroom.results import ClassResults
+from grader.classroom.scores import Row, number
 from grader.classroom.similarity import NOT_INSTALLED
 from grader.terminal import inert
 

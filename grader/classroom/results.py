@@ -9,7 +9,7 @@ from typing import Any
 import grader
 from grader.classroom.cache import digests
 from grader.classroom.course_file import CourseFile
-from grader.classroom.marks import Row, number
+from grader.classroom.scores import Row, number
 from grader.classroom.similarity import Similarity
 from grader.course import Course, Step
 from grader.terminal import inert

@@ -4,8 +4,8 @@ import statistics
 from collections import Counter
 from pathlib import Path
 
-from grader.classroom.marks import number
 from grader.classroom.results import ClassResults
+from grader.classroom.scores import number
 from grader.classroom.similarity import NOT_INSTALLED
 from grader.terminal import say, say_command, say_labelled
 

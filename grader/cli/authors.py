@@ -58,9 +58,9 @@ def gradescope(out: Path, course_file: Path | None, seed: str | None) -> None:
 @click.option("--write", is_flag=True, help="First cut the starter afresh from the answer key.")
 def verify(number: str | None, write: bool) -> None:
     """Check that the course, or its step N, is sound."""
-    from grader.authoring import verifying
+    from grader.authoring.verify import verify, write_starter
 
     course = find_course()
     if write:
-        verifying.write_starter(course)
-    sys.exit(0 if verifying.verify(course, [course.step(number)] if number else course.steps) else 1)
+        write_starter(course)
+    sys.exit(0 if verify(course, [course.step(number)] if number else course.steps) else 1)

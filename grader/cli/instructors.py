@@ -39,7 +39,7 @@ def grade(
     from grader.classroom import sample as sample_class
     from grader.classroom.course_file import read_course_file
     from grader.classroom.gradebook import Gradebook
-    from grader.classroom.grading import Request, grade_class
+    from grader.classroom.pipeline import Request, grade_class
     from grader.classroom.summary import show_summary
 
     if (path is None) != sample:

@@ -16,15 +16,15 @@ from grader.terminal import say
 @click.option("--debug", is_flag=True, help="Run your code in this process, where breakpoint() works.")
 def check(number: str | None, only: str | None, debug: bool) -> None:
     """Check step N, or every step."""
-    from grader.learner import checks
+    from grader.learner.check import check_all, check_one, check_step
 
     course = find_course()
     if only:
-        passed = checks.check_one(course, course.step(number), only, debug)
+        passed = check_one(course, course.step(number), only, debug)
     elif number is not None or debug:
-        passed = checks.check_step(course, course.step(number), debug)
+        passed = check_step(course, course.step(number), debug)
     else:
-        passed = checks.check_all(course)
+        passed = check_all(course)
     sys.exit(0 if passed else 1)
 
 
@@ -32,7 +32,7 @@ def check(number: str | None, only: str | None, debug: bool) -> None:
 @step_number
 def watch(number: str | None) -> None:
     """Check the current step on every save, from step N on."""
-    from grader.learner.watching import watch
+    from grader.learner.watch import watch
 
     course = find_course()
     watch(course, course.step(number) if number else None)
@@ -41,7 +41,7 @@ def watch(number: str | None) -> None:
 @click.command()
 def status() -> None:
     """Show your progress, and what to do next."""
-    from grader.learner.checks import show_status
+    from grader.learner.check import show_status
 
     show_status(find_course())
 
@@ -50,7 +50,7 @@ def status() -> None:
 @step_number
 def lesson(number: str | None) -> None:
     """Read step N's lesson."""
-    from grader.learner.reading import show_lesson
+    from grader.learner.lessons import show_lesson
 
     show_lesson(find_course().step(number))
 
@@ -59,7 +59,7 @@ def lesson(number: str | None) -> None:
 @step_number
 def hint(number: str | None) -> None:
     """Get the next of step N's three hints."""
-    from grader.learner.reading import show_next_hint
+    from grader.learner.lessons import show_next_hint
 
     course = find_course()
     show_next_hint(course, course.step(number))
@@ -70,7 +70,7 @@ def hint(number: str | None) -> None:
 @yes
 def reset(number: str | None, yes: bool) -> None:
     """Put step N's stubs back."""
-    from grader.learner.rewriting import rewrite_step
+    from grader.learner.reset import rewrite_step
 
     course = find_course()
     rewrite_step(course, course.step(number), solve=False, ask=not yes)
@@ -81,7 +81,7 @@ def reset(number: str | None, yes: bool) -> None:
 @yes
 def solve(number: str | None, yes: bool) -> None:
     """Fill in step N from the answer key, to catch up."""
-    from grader.learner.rewriting import rewrite_step
+    from grader.learner.reset import rewrite_step
 
     course = find_course()
     rewrite_step(course, course.step(number), solve=True, ask=not yes)
@@ -93,20 +93,20 @@ def solve(number: str | None, yes: bool) -> None:
 @click.option("--show-reasoning", is_flag=True, help="Show the model's reasoning too.")
 def replay(name: str | None, solution: bool, show_reasoning: bool) -> None:
     """Run a transcript through your agent, turn by turn. NAME is one of fixtures/, or a file."""
-    from grader.learner import replaying
+    from grader.learner.replay import listing, replay
 
     course = find_course()
     if not name:
-        say(f"The transcripts are:\n{replaying.listing(course)}")
+        say(f"The transcripts are:\n{listing(course)}")
         return
-    sys.exit(0 if replaying.replay(course, name, solution, show_reasoning) else 1)
+    sys.exit(0 if replay(course, name, solution, show_reasoning) else 1)
 
 
 @click.command()
 @click.argument("file", type=UserPath(dir_okay=False))
 def trace(file: Path) -> None:
     """Draw a trace file as a timeline."""
-    from grader.learner.timeline import draw
+    from grader.learner.trace import draw
 
     draw(file)
 
@@ -115,6 +115,6 @@ def trace(file: Path) -> None:
 @click.option("--out", type=NEW_FILE, default="submission.zip", show_default=True)
 def submit(out: Path) -> None:
     """Write the zip to hand in, and say what it earns."""
-    from grader.learner.checks import submit
+    from grader.learner.check import submit
 
     submit(find_course(), out)

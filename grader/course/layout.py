@@ -4,15 +4,16 @@ import ast
 import hashlib
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from types import UnionType
 
 import tomli
 
 import grader
 from grader.course.definitions import Rule, readable_definitions, rules_in
+from grader.course.settings import CourseSettings, read_settings
 from grader.course.stubs import cut
 from grader.errors import GraderError, InputError
 from grader.files import read_text
@@ -27,6 +28,8 @@ STEP_KEYS: dict[str, type | UnionType] = {
     "elective": bool,
     "replays": str,
     "requires": dict,
+    "part": int,
+    "needs": list,
 }
 
 Files = dict[str, bytes]
@@ -43,6 +46,17 @@ class Step:
     elective: bool = False
     replays: str = ""
     requires: dict[str, str] = field(default_factory=dict, compare=False)  # module -> the extra that has it
+    part: int = 1
+    needs: tuple[str, ...] = ()  # the learner's other files that `file` may import
+
+    @property
+    def name(self) -> str:
+        """Such as "write-a-tool", for the folder 08_write_a_tool."""
+        return self.folder.name.partition("_")[2].replace("_", "-").lower()
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        return (self.file, *self.needs)
 
     @property
     def driver(self) -> str:
@@ -66,7 +80,19 @@ class Course:
         for step, following in zip(steps, steps[1:], strict=False):
             if step.number == following.number:
                 raise InputError(f"{step.folder.name} and {following.folder.name} have the same number.")
-        return steps
+        # A step that does not say what it needs may import the files of the core steps.
+        core_files = dict.fromkeys(step.file for step in steps if not step.elective)
+        return [
+            replace(step, needs=tuple(f for f in step.needs or core_files if f != step.file))
+            for step in steps
+        ]
+
+    @cached_property
+    def settings(self) -> CourseSettings:
+        return read_settings(self.root / "steps" / "course.toml")
+
+    def steps_of(self, part: int) -> list[Step]:
+        return [step for step in self.steps if step.part == part]
 
     @property
     def core_steps(self) -> list[Step]:
@@ -79,21 +105,35 @@ class Course:
 
     @property
     def lab_folders(self) -> list[Path]:
-        return sorted({(self.root / file).parent for file in self.files})
+        """The folders that the learner's files are imported from."""
+        return sorted({self._import_folder(file) for file in self.files})
+
+    @cached_property
+    def modules(self) -> dict[str, str]:
+        """The name that each of the learner's files is imported by, such as "production.repair"."""
+        return {file: ".".join(self._in_lab(file).with_suffix("").parts) for file in self.files}
+
+    def _import_folder(self, file: str) -> Path:
+        return next(folder for folder in (self.root / file).parents if not (folder / "__init__.py").exists())
+
+    def _in_lab(self, file: str) -> Path:
+        return (self.root / file).relative_to(self._import_folder(file))
 
     def step(self, number: str | int | None) -> Step:
+        """The step with this number or this name."""
         for step in self.steps:
-            if re.fullmatch(f"0*{step.number}", str(number)):
+            if re.fullmatch(f"0*{step.number}", str(number)) or step.name == str(number).lower():
                 return step
         problem = "Which step?" if number in (None, "") else f"There is no step {number}."
-        listing = "".join(f"\n  {step.number:>2}  {step.title}" for step in self.steps)
+        width = max(len(step.name) for step in self.steps)
+        listing = "".join(f"\n  {step.number:>2}  {step.name:<{width}}  {step.title}" for step in self.steps)
         raise InputError(f"{problem} The steps are:{listing}")
 
     def starter_path(self, file: str) -> Path:
-        return self.root / "steps" / "starter" / PurePosixPath(file).name
+        return self.root / "steps" / "starter" / self._in_lab(file)
 
     def key_path(self, file: str) -> Path:
-        return self.root / "steps" / "solution" / PurePosixPath(file).name
+        return self.root / "steps" / "solution" / self._in_lab(file)
 
     @property
     def has_key(self) -> bool:
@@ -154,7 +194,7 @@ class Course:
     def version(self) -> str:
         """A digest of everything that can change a result: the engine, and the course less its prose."""
         folders = [self.root / "steps", self.root / "fixtures", *self.lab_folders]
-        folders += [ENGINE / "checking", ENGINE / "worker"]
+        folders += [ENGINE / "checking", ENGINE / "sandbox", ENGINE / "worker"]
         ignored = {path for file in self.files for path in (self.root / file, self.key_path(file))}
         digest = hashlib.sha256(grader.__version__.encode())
         for folder in folders:
@@ -188,4 +228,4 @@ def _read_step(path: Path) -> Step:
             raise InputError(f"{path}: {key} cannot be {value!r}.")
     if missing := {"title", "file"} - set(settings):
         raise InputError(f"{path}: {min(missing)} is missing.")
-    return Step(number, path.parent, **settings)
+    return Step(number, path.parent, **{**settings, "needs": tuple(map(str, settings.get("needs", ())))})

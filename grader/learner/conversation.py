@@ -1,7 +1,7 @@
 """Shows what happened in a scenario, event by event."""
 
+from grader.sandbox.observation import Observation
 from grader.terminal import say_labelled
-from grader.worker.observation import Observation
 
 LINE_CHARS = 700
 MAX_EVENTS = 250
@@ -11,7 +11,7 @@ STYLES = {
     "magenta": ("reply", "reasoning"),
     "green": ("tool", "answer", "returned"),
     "yellow": ("wait", "denied", "refused", "cut", "stopped"),
-    "red": ("complaint", "server", "prompt"),
+    "red": ("failure", "server", "prompt"),
 }
 
 
@@ -27,11 +27,11 @@ def show_conversation(observation: Observation, show_reasoning: bool) -> None:
     if observation.output.strip():
         say_labelled(("printed", "dim"), observation.output.strip(), width=width)
 
-    if trouble := observation.stopped or observation.raised:
-        told = any(event["text"] == trouble.message for event in events[:MAX_EVENTS])
-        lines = [] if told else [f"{trouble.type}: {trouble.message}" if trouble.type else trouble.message]
-        lines += ["at {}:{} in {}".format(*trouble.where)] if trouble.where else []
-        say_labelled(("raised" if trouble.type else "halted", "red"), "\n".join(lines), width=width)
+    if fault := observation.stopped or observation.raised:
+        told = any(event["text"] == fault.message for event in events[:MAX_EVENTS])
+        lines = [] if told else [f"{fault.type}: {fault.message}" if fault.type else fault.message]
+        lines += ["at {}:{} in {}".format(*fault.where)] if fault.where else []
+        say_labelled(("raised" if fault.type else "halted", "red"), "\n".join(lines), width=width)
 
 
 def _clipped(line: str) -> str:

@@ -1,6 +1,4 @@
-"""The confined process that runs a learner's code, and the wire to it.
+"""What runs in a worker process, beside the learner's code.
 
-In the grader: `launcher` starts workers, and `connection` talks to one while `watchdog` times it.
-In the worker: `main` loads the drivers, `confinement` shuts the doors, and `scene` runs each scenario.
-Only JSON crosses between them.
+`main` loads the drivers, `confinement` applies the sandbox, `server` reads each request, and `scene` runs it.
 """

@@ -16,7 +16,7 @@ from typing import Any, BinaryIO, NoReturn
 
 from grader.worker import scratch
 from grader.worker.confinement import Confinement
-from grader.worker.serving import Server
+from grader.worker.server import Server
 
 
 def main(setup: dict[str, Any]) -> None:

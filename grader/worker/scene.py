@@ -1,69 +1,48 @@
 """What a step's driver works with: fresh copies of the learner's files, a clock, and a log of events."""
 
 import importlib
-import os
+import inspect
 import sys
 import traceback
-from collections.abc import Callable, Iterable
-from pathlib import Path
-from types import CodeType, FrameType, ModuleType
+from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Any, NoReturn
 
 from grader.worker import limits
 from grader.worker.clock import VirtualClock
+from grader.worker.sources import Importer, LearnerFiles
 from grader.worker.values import plain
 
-MAX_COMPLAINTS = 10
-
-
-class LearnerFiles:
-    def __init__(self, sources: dict[str, bytes], root: Path | None = None) -> None:
-        """With a `root`, code carries its real path, which a debugger needs."""
-        self.sources = sources
-        self.paths = {file: str(root / file) if root else file for file in sources}
-        self._code: dict[str, CodeType] = {}
-
-    def code(self, file: str) -> CodeType:
-        if file not in self.sources:
-            raise FileNotFoundError(f"{file} is missing")
-        if file not in self._code:
-            self._code[file] = compile(self.sources[file], self.paths[file], "exec", dont_inherit=True)
-        return self._code[file]
-
-    def where(self, frames: Iterable[tuple[FrameType, int]]) -> list[Any] | None:
-        """The last of these frames that is in the learner's own code, as [file, line, function]."""
-        files = {path: file for file, path in self.paths.items()}
-        found = None
-        for frame, line in frames:
-            if frame.f_code.co_filename in files:
-                found = [
-                    files[frame.f_code.co_filename],
-                    line or frame.f_code.co_firstlineno,
-                    frame.f_code.co_name,
-                ]
-        return found
+MAX_FAILURES = 10
 
 
 class Scene:
     """One scenario. A driver's function takes it as its first argument."""
 
     def __init__(
-        self, files: LearnerFiles, file: str, clock: VirtualClock, abort: Callable[[str], NoReturn]
+        self,
+        files: LearnerFiles,
+        request: dict[str, Any],
+        clock: VirtualClock,
+        abort: Callable[[str], NoReturn],
     ) -> None:
         self.clock = clock
         self.events: list[dict[str, Any]] = []
-        self._files, self._file, self._abort = files, file, abort
-        self._complaints: list[dict[str, Any]] = []
+        self._files, self._request, self._abort = files, request, abort
+        self._file: str = request["file"]
+        self._importer = Importer(files, request["modules"], [self._file, *request["needs"]])
+        self._patches = ExitStack()
+        self._failures: list[dict[str, Any]] = []
         clock.on_sleep = lambda seconds: self.record("wait", f"{seconds:g} s", seconds=seconds)
 
     def load(self, file: str | None = None) -> Any:
         """Run a fresh copy of the step's file, or of another of the learner's, and return the module."""
-        file = file or self._file
-        name = os.path.basename(file).removesuffix(".py")
-        module = sys.modules[name] = ModuleType(name)
-        module.__file__ = os.path.abspath(f"{name}.py")
-        exec(self._files.code(file), vars(module))
-        return module
+        return self._importer.load(file or self._file)
+
+    def patch(self, owner: object, name: str, value: object) -> None:
+        """Replace an attribute of a module or a class until the scenario ends."""
+        self._patches.callback(setattr, owner, name, inspect.getattr_static(owner, name))
+        setattr(owner, name, value)
 
     def record(self, kind: str, text: str = "", /, **facts: Any) -> None:
         """Log an event. The suite reads its facts, as they are now, and a learner reads its text."""
@@ -74,32 +53,37 @@ class Scene:
         self.clock.adopt_thread()
         self.events.append({**facts, "kind": kind, "text": text})
         if len(self.events) == limits.EVENTS:
-            self._abort("Your code went round and round, and was stopped. Is there a loop with no way out?")
+            self._abort("Your code kept repeating, and was stopped. Is there an endless loop?")
 
-    def complain(self, text: str) -> None:
+    def fail(self, text: str) -> None:
         """Fail the scenario, even if the learner's code catches whatever is raised next."""
-        self._complaints.append({"message": text, "where": self.here()})
-        self.record("complaint", text)
-        if len(self._complaints) == MAX_COMPLAINTS:
+        self._failures.append({"message": text, "where": self.here()})
+        self.record("failure", text)
+        if len(self._failures) == MAX_FAILURES:
             self._abort(text)
+
+    complain = fail  # its name in release 1.0
 
     def here(self) -> list[Any] | None:
         return self._files.where(reversed(list(traceback.walk_stack(sys._getframe()))))
 
-    def play(self, driver: str, scenario: str | None, inputs: dict[str, Any]) -> dict[str, Any]:
+    def play(self) -> dict[str, Any]:
         """Run a driver's function, or with no scenario just import the file, and say what happened."""
         try:
-            if scenario is None:
-                self.load()
-                return self.reply()
-            function = getattr(importlib.import_module(driver), scenario)
-            return self.reply(value=plain(function(self, **inputs)))
+            with self._importer, self._patches:
+                if self._request["scenario"] is None:
+                    self.load()
+                    return self.reply()
+                function = getattr(
+                    importlib.import_module(self._request["driver"]), self._request["scenario"]
+                )
+                return self.reply(value=plain(function(self, **self._request["inputs"])))
         except BaseException as error:
             return self.reply(raised=self.describe(error))
 
     def reply(self, **parts: Any) -> dict[str, Any]:
-        if self._complaints:
-            parts["stopped"] = self._complaints[0]
+        if self._failures:
+            parts["stopped"] = self._failures[0]
         return {"events": self.events, **parts}
 
     def describe(self, error: BaseException) -> dict[str, Any]:

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from grader.worker.scene import Scene
-from grader.worker.values import plain
+from grader.api import Scene, plain
 from steps.harness.servers import WatchedServer
 from transcripts import Turn
 

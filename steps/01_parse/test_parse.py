@@ -1,7 +1,7 @@
 import pytest
 
 import transcripts
-from grader.checking.expect import expect, expect_equal
+from grader.api import expect, expect_equal
 from steps.harness.replies import ABSENT, calls_in, parsed, reply, sentence, tool_call, word
 
 rule = pytest.mark.rule

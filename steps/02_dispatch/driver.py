@@ -7,7 +7,7 @@ from types import ModuleType
 from typing import Any
 
 import tools
-from grader.worker.scene import Scene
+from grader.api import Scene
 from steps.harness.servers import WatchedServer
 from steps.harness.watching import watched_tool
 from transcripts import Turn

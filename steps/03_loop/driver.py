@@ -9,8 +9,7 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
-from grader.worker.scene import Scene
-from grader.worker.values import plain
+from grader.api import Scene, plain
 from steps.harness.agents import build_agent, describe_result, load_agent, replay
 from steps.harness.servers import WatchedServer
 from transcripts import Turn

@@ -4,7 +4,7 @@ from itertools import groupby
 import pytest
 
 import transcripts
-from grader.checking.expect import expect, expect_equal
+from grader.api import expect, expect_equal
 from steps.harness.assertions import expect_fields, without_nulls
 from steps.harness.replies import ABSENT, calls_in, parsed, reply, sentence, tool_call, word
 

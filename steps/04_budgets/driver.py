@@ -3,7 +3,7 @@
 from itertools import cycle, islice
 from typing import Any
 
-from grader.worker.scene import Scene
+from grader.api import Scene
 from steps.harness.agents import build_agent, load_agent, new_result, replay
 
 __all__ = ["ask_hook", "replay"]

@@ -1,7 +1,7 @@
 import pytest
 
 import transcripts
-from grader.checking.expect import expect_equal
+from grader.api import expect_equal
 from steps.harness.assertions import expect_error, expect_fields
 
 rule, stub_passes = pytest.mark.rule, pytest.mark.stub_passes

@@ -4,14 +4,12 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-import jsonschema
 from openai.types.chat import ChatCompletion
 
-from grader.worker.scene import Scene
+from grader.api import Scene
 from steps.harness.agents import build_agent, load_agent, replay
 from steps.harness.servers import WatchedServer
 from steps.harness.watching import watched_tool
-from tools import TOOL_SPECS
 from transcripts import Turn
 
 __all__ = ["complete", "execute", "execute_on_each", "replay"]
@@ -112,21 +110,3 @@ def _behave(behaviour: dict[str, Any]) -> Callable[..., Any]:
         return {1, 2} if "returns_set" in behaviour else behaviour.get("returns")
 
     return function
-
-
-def _check_each_schema_once() -> None:
-    """jsonschema.validate first checks the schema itself, which costs more than all else in a scenario."""
-    validator: Any = jsonschema.Draft202012Validator
-    check_schema, sound = validator.check_schema, set()
-
-    def check_new_schema(schema: Any, **options: Any) -> None:
-        if repr(schema) not in sound:
-            check_schema(schema, **options)
-            sound.add(repr(schema))
-
-    validator.check_schema = staticmethod(check_new_schema)
-    for spec in TOOL_SPECS:
-        check_new_schema(spec["function"]["parameters"])
-
-
-_check_each_schema_once()

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from grader.checking.expect import expect, expect_equal
+from grader.api import expect, expect_equal
 from steps.harness.assertions import decoded, expect_error
 from steps.harness.replies import sentence, spec, word
 

@@ -1,7 +1,7 @@
 import pytest
 
 import transcripts
-from grader.checking.expect import expect, expect_equal
+from grader.api import expect, expect_equal
 from steps.harness.replies import ABSENT, http_error, reply, sentence, spec, word
 
 rule, stub_passes = pytest.mark.rule, pytest.mark.stub_passes

@@ -5,8 +5,7 @@ from fractions import Fraction
 from typing import Any
 
 import tools
-from grader.worker.scene import Scene
-from grader.worker.values import plain
+from grader.api import Scene, plain
 from steps.harness.agents import build_agent, load_agent, replay
 
 __all__ = ["decide", "replay"]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from grader.worker.scene import Scene
+from grader.api import Scene
 from steps.harness.agents import build_agent, load_agent, new_result, replay
 
 __all__ = ["hand_over", "replay"]

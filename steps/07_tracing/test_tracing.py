@@ -3,7 +3,7 @@ import json
 import pytest
 
 import transcripts
-from grader.checking.expect import expect, expect_equal
+from grader.api import expect, expect_equal
 from steps.harness.assertions import expect_fields
 from steps.harness.replies import parsed, sentence, tool_call
 

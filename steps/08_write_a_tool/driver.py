@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from grader.worker.scene import Scene
+from grader.api import Scene
 from steps.harness.physics import constant, replay
 
 __all__ = ["constant", "decay", "replay"]

@@ -4,7 +4,7 @@ import re
 import pytest
 
 import transcripts
-from grader.checking.expect import expect
+from grader.api import expect
 from steps.harness import specs
 
 rule = pytest.mark.rule

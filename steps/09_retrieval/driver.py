@@ -3,7 +3,7 @@
 from typing import Any
 
 import retrieval
-from grader.worker.scene import Scene
+from grader.api import Scene
 from steps.harness.physics import constant, replay
 
 __all__ = ["constant", "replay", "search"]

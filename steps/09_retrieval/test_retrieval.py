@@ -1,7 +1,7 @@
 import pytest
 
 import transcripts
-from grader.checking.expect import expect, expect_equal
+from grader.api import expect, expect_equal
 from steps.harness import specs
 from steps.harness.replies import sentence, word
 

@@ -5,10 +5,10 @@ import json
 from typing import Any
 
 import claude_command_line  # noqa: F401 - loaded now, so that an unguarded main() fails the same way everywhere
-from fake_anthropic import FakeMessagesServer, content_of
-from grader.worker.scene import Scene
-from messages_rules import blocks_of
+from grader.api import Scene
 from steps.harness.watching import watched_tool
+from support.apis.messages import blocks_of
+from support.fake_anthropic import FakeMessagesServer, content_of
 from transcripts import Transcript, Turn
 
 
@@ -19,7 +19,7 @@ class WatchedServer(FakeMessagesServer):
 
     def _log(self, kind: str, detail: Any) -> None:
         if kind == "complaint":
-            self.scene.complain(detail)
+            self.scene.fail(detail)
         elif kind == "request":
             messages = detail.get("messages") or [{}]
             newest = blocks_of(messages[-1]) if isinstance(messages[-1], dict) else None
@@ -49,7 +49,7 @@ def run(
     client = WatchedServer(scene, turns).client()
     returned = [module.run_agent(client, question) for question in questions][-1]
     if not isinstance(returned, tuple | list) or len(returned) != 2:
-        scene.complain(f"run_agent must return (answer, log), and it returned {returned!r:.80}.")
+        scene.fail(f"run_agent must return (answer, log), and it returned {returned!r:.80}.")
         return {}
     answer, log = returned
     log = log.splitlines() if isinstance(log, str) else log

@@ -3,10 +3,10 @@ import re
 import pytest
 
 import transcripts
-from grader.checking.expect import expect, expect_equal
-from messages_rules import blocks_of
+from grader.api import expect, expect_equal
 from steps.harness.assertions import expect_fields, without_nulls
 from steps.harness.replies import sentence, word
+from support.apis.messages import blocks_of
 
 rule = pytest.mark.rule
 MAX_STEPS = 5

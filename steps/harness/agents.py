@@ -7,7 +7,8 @@ import command_line  # noqa: F401 - loaded now, so that an unguarded main() fail
 import tools
 from fake_client import fake_client
 from given import Result
-from grader.worker.scene import Scene
+from grader.api import Scene
+from steps.harness.schemas import check_each_schema_once
 from steps.harness.servers import WatchedServer
 from steps.harness.watching import watched_tool
 from transcripts import Transcript
@@ -32,7 +33,8 @@ def load_agent(scene: Scene, keep: int | None, server: WatchedServer | None = No
 
     The rest pass through, so that one step's mistake cannot cost another step's marks.
     """
-    tools.SIDE_EFFECT_TOOLS = set(SIDE_EFFECT_TOOLS)
+    scene.patch(tools, "SIDE_EFFECT_TOOLS", set(SIDE_EFFECT_TOOLS))
+    check_each_schema_once(scene)
     module = scene.load(AGENT_FILE)
     if keep not in (None, 4):
         module.Agent.over_budget = module.Agent.refuse_call = lambda self, result: None
@@ -60,7 +62,7 @@ def new_result(module: Any, question: str) -> Any:
 
 def describe_result(scene: Scene, result: Any) -> dict[str, Any]:
     if not all(hasattr(result, name) for name in RESULT_FIELDS):
-        scene.complain(f"run must return its Result, and it returned {result!r:.80}.")
+        scene.fail(f"run must return its Result, and it returned {result!r:.80}.")
         return {}
     if result.stopped_by:
         scene.record("stopped", str(result.stopped_by))

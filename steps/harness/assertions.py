@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from grader.checking.expect import Mismatch, expect, expect_equal, show
+from grader.api import Mismatch, expect, expect_equal, show
 
 AN_ERROR = """a JSON object, as a string, such as '{"error": "what went wrong"}'"""
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import particles
 import retrieval  # noqa: F401 - loaded now, while its notes can still be read
-from grader.worker.scene import Scene
+from grader.api import Scene
 from steps.harness import agents
 from transcripts import Transcript
 

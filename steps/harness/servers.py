@@ -8,7 +8,7 @@ import openai
 from openai.types.chat import ChatCompletion
 
 from fake_client import FakeChatServer
-from grader.worker.scene import Scene
+from grader.api import Scene
 from tools import TOOL_SPECS
 from transcripts import Turn, message_of, reasoning_of
 
@@ -34,7 +34,7 @@ class WatchedServer(FakeChatServer):
 
     def _log(self, kind: str, detail: Any) -> None:
         if kind == "complaint":
-            self.scene.complain(detail)
+            self.scene.fail(detail)
         elif kind == "request":
             self.scene.record_json("sent", self._news_in(detail.get("messages")), {"request": detail})
         else:

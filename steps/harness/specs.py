@@ -4,7 +4,7 @@ from typing import Any
 
 import jsonschema
 
-from grader.checking.expect import Mismatch, expect, expect_equal, show
+from grader.api import Mismatch, expect, expect_equal, show
 
 FORM = '{"type": "function", "function": {"name": ..., "description": ..., "parameters": ...}}'
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from grader.worker.scene import Scene
+from grader.api import Scene
 
 
 def watched_tool(scene: Scene, name: str, function: Callable[..., Any]) -> Callable[..., Any]:

@@ -67,10 +67,10 @@ def old_lab(tmp_path):
     return write_files(tmp_path / "old", LAB)
 
 
-def test_finished_files_earn_full_marks(examiner):
+def test_finished_files_earn_full_marks(runner):
     steps = [step for step in COURSE.steps if step.file in FINISHED]
     assert len(steps) == 10
-    assert failures(examiner.examine(FINISHED, steps)) == []
+    assert failures(runner.check(FINISHED, steps)) == []
 
 
 @pytest.mark.parametrize(
@@ -85,9 +85,9 @@ def test_finished_files_run_from_the_command_line(lab, file, transcript, shown):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", SCORES)
-def test_a_mistake_gets_the_points_that_it_got(examiner, name):
+def test_a_mistake_gets_the_points_that_it_got(runner, name):
     steps = [COURSE.step(number) for number in SCORES[name]["points"]]
-    results = examiner.examine(with_mistake(name), steps)
+    results = runner.check(with_mistake(name), steps)
     points = [result.points(step.points or 10) for result, step in zip(results, steps, strict=True)]
     assert points == list(SCORES[name]["points"].values())
 

@@ -2,11 +2,11 @@
 
 import contextlib
 
-from grader.checking.examiner import Examiner
 from grader.checking.outcomes import StepResult
+from grader.checking.runner import Runner
 from grader.course import Course, Files, Step
 from grader.errors import GraderError
-from grader.learner import reading, verdict
+from grader.learner import lessons, output
 from grader.learner.keyboard import single_keys, wait_for_key
 from grader.terminal import console, program, say, say_command
 
@@ -17,13 +17,13 @@ def watch(course: Course, first: Step | None) -> None:
     steps = course.core_steps
     if first:
         steps = [s for s in course.steps if s.elective == first.elective and s.number >= first.number]
-    with Examiner(course) as examiner, single_keys(), contextlib.suppress(KeyboardInterrupt):
-        Watcher(examiner, steps).run()
+    with Runner(course) as runner, single_keys(), contextlib.suppress(KeyboardInterrupt):
+        Watcher(runner, steps).run()
 
 
 class Watcher:
-    def __init__(self, examiner: Examiner, steps: list[Step]) -> None:
-        self.examiner, self.course, self.steps = examiner, examiner.course, steps
+    def __init__(self, runner: Runner, steps: list[Step]) -> None:
+        self.runner, self.course, self.steps = runner, runner.course, steps
         self.current = steps[0]
 
     def run(self) -> None:
@@ -31,9 +31,9 @@ class Watcher:
         self.check(checked)
         while (key := wait_for_key(POLL_SECONDS)) != "q":
             if key == "h":
-                reading.show_next_hint(self.course, self.current)
+                lessons.show_next_hint(self.course, self.current)
             elif key == "l":
-                reading.show_lesson(self.current)
+                lessons.show_lesson(self.current)
             if key in ("h", "l"):
                 self.show_keys()
             previous = latest
@@ -47,7 +47,7 @@ class Watcher:
         console.clear()
         try:
             if failing := self.advance(files):
-                verdict.show_step(self.course, failing, files, in_full=1)
+                output.show_step(self.course, failing, files, in_full=1)
             else:
                 self.congratulate()
         except GraderError as error:
@@ -59,10 +59,10 @@ class Watcher:
         start = self.steps.index(self.current)
         for step in self.steps[start:] + self.steps[:start]:
             self.current = step
-            [result] = self.examiner.examine(files, [step])
+            [result] = self.runner.check(files, [step])
             if not result.complete:
                 return result
-            say(verdict.PASS, f" Step {step.number} passes: {step.title}")
+            say(output.PASS, f" Step {step.number} passes: {step.title}")
         self.current = self.steps[-1]
         return None
 

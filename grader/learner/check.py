@@ -2,21 +2,21 @@
 
 from pathlib import Path
 
-from grader.checking.examiner import Examiner
 from grader.checking.launchers import missing_requirement
 from grader.checking.outcomes import StepResult
+from grader.checking.runner import Runner
 from grader.course import Course, Files, Step
 from grader.files import write_zip
-from grader.learner import verdict
+from grader.learner import output
 from grader.learner.conversation import show_conversation
 from grader.terminal import program, say, say_command
 
 
 def check_step(course: Course, step: Step, debug: bool = False) -> bool:
     files = course.working_copy()
-    with Examiner(course, debug=debug) as examiner:
-        [result] = examiner.examine(files, [step])
-        verdict.show_step(course, result, files)
+    with Runner(course, debug=debug) as runner:
+        [result] = runner.check(files, [step])
+        output.show_step(course, result, files)
     if result.complete and (later := course.steps[course.steps.index(step) + 1 :]):
         label = "An elective is next:" if later[0].elective else "Next:"
         say_command(label, f"{program()} lesson {later[0].number}")
@@ -24,13 +24,13 @@ def check_step(course: Course, step: Step, debug: bool = False) -> bool:
 
 
 def check_one(course: Course, step: Step, check_id: str, debug: bool = False) -> bool:
-    with Examiner(course, debug=debug) as examiner:
-        outcome, observations = examiner.examine_one(course.working_copy(), step, check_id)
+    with Runner(course, debug=debug) as runner:
+        outcome, observations = runner.check_one(course.working_copy(), step, check_id)
     for number, observation in enumerate(observations, start=1):
         say((f"Scenario {number} of {len(observations)}", "bold"))
         show_conversation(observation, show_reasoning=True)
         say()
-    verdict.show_outcome(course, step, outcome)
+    output.show_outcome(course, step, outcome)
     return outcome.failure is None
 
 
@@ -39,7 +39,7 @@ def check_all(course: Course) -> bool:
     results = _survey(course, files)
     if failing := _first_failing(results):
         say()
-        verdict.show_step(course, failing, files, in_full=1)
+        output.show_step(course, failing, files, in_full=1)
     return all(results[step.number].complete for step in course.core_steps)
 
 
@@ -65,7 +65,7 @@ def submit(course: Course, out: Path) -> None:
     say()
     if failing := _first_failing(_survey(course, files)):
         say()
-        verdict.show_step(course, failing, files, in_full=1)
+        output.show_step(course, failing, files, in_full=1)
     say()
     say("Your instructor's checks have the same rules, with other values and perhaps other weights.")
 
@@ -74,10 +74,10 @@ def _survey(course: Course, files: Files) -> dict[int, StepResult]:
     """Check the core steps and the electives that are begun, and show a line for every step."""
     begun = [step for step in course.steps if not step.elective or not course.is_untouched(step, files)]
     notes = {step.number: advice for step in begun if (advice := missing_requirement(step))}
-    with Examiner(course) as examiner:
-        found = examiner.examine(files, [step for step in begun if step.number not in notes])
+    with Runner(course) as runner:
+        found = runner.check(files, [step for step in begun if step.number not in notes])
     results = {result.number: result for result in found}
-    verdict.show_overview(course, results, notes)
+    output.show_overview(course, results, notes)
     return results
 
 

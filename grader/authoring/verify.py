@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from grader.checking.examiner import Examiner
 from grader.checking.outcomes import PUBLIC_SEED
+from grader.checking.runner import Runner
 from grader.course import Course, Step
 from grader.course.stubs import cut
 from grader.errors import GraderError, InputError
@@ -38,9 +38,9 @@ def verify(course: Course, steps: list[Step]) -> bool:
         ):
             raise InputError(f"The starter of {file} is not what the key gives. Run: agentlab verify --write")
     sound = True
-    with Examiner(course) as examiner:
+    with Runner(course) as runner:
         for step in steps:
-            faults = [*_missing_prose(step), *_faults_in_checks(examiner, step)]
+            faults = [*_missing_prose(step), *_faults_in_checks(runner, step)]
             say(("✗", "red") if faults else ("✓", "green"), f" Step {step.number}: {step.title}")
             for fault in faults:
                 say(fault, indent=4)
@@ -56,11 +56,11 @@ def _missing_prose(step: Step) -> Iterator[str]:
         yield f"hints.md needs {HINTS} hints, each under a `## ` heading, and has {count}."
 
 
-def _faults_in_checks(examiner: Examiner, step: Step) -> Iterator[str]:
-    course = examiner.course
+def _faults_in_checks(runner: Runner, step: Step) -> Iterator[str]:
+    course = runner.course
     earlier = [other.number for other in course.steps if other.number < step.number]
     try:
-        cited = {check.rule for check in examiner.suites.checks(step)}
+        cited = {check.rule for check in runner.suites.checks(step)}
         for rule in course.rules.values():
             if rule.step == step.number and rule.number not in cited:
                 yield f"Rule {rule.number} has no check."
@@ -69,12 +69,12 @@ def _faults_in_checks(examiner: Examiner, step: Step) -> Iterator[str]:
             (course.solved([*earlier, step.number]), SEEDS[0])
         ]
         for files, seed in runs:
-            [result] = examiner.examine(files, [step], seed)
+            [result] = runner.check(files, [step], seed)
             if result.failed:
                 yield from (f"The key fails {c.id}: {c.failure.message}" for c in result.failed if c.failure)
                 break
 
-        [result] = examiner.examine(course.solved(earlier), [step])
+        [result] = runner.check(course.solved(earlier), [step])
         if result.complete:
             yield "The stub passes every check."
         for check in result.checks:

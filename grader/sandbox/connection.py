@@ -6,12 +6,12 @@ from dataclasses import replace
 from typing import Any
 
 from grader.errors import GraderError
+from grader.sandbox.cores import share_a_core
+from grader.sandbox.launcher import Launcher
+from grader.sandbox.observation import Fault, Observation
+from grader.sandbox.watchdog import STARVED, Watchdog
 from grader.worker import limits
-from grader.worker.cores import share_a_core
-from grader.worker.launcher import Launcher
-from grader.worker.observation import Observation, Trouble
 from grader.worker.values import revive
-from grader.worker.watchdog import STARVED, Watchdog
 
 CRASHED = "Your code crashed or ended the process that ran it."
 TOO_LARGE = (
@@ -42,8 +42,8 @@ class Worker:
             line = self._process.reader.readline(limits.REPLY_BYTES)
         except OSError:
             line = b""
-        shift = self._watchdog.finish()
-        self.seconds, self.over_limit = shift.charged, shift.breach is not None
+        usage = self._watchdog.finish()
+        self.seconds, self.over_limit = usage.charged, usage.breach is not None
 
         try:
             reply = json.loads(line, object_hook=revive)
@@ -52,15 +52,15 @@ class Worker:
             usable = not reply.get("exiting")
         except (ValueError, TypeError, OverflowError, RecursionError):
             observation = Observation(
-                stopped=Trouble(TOO_LARGE if len(line) == limits.REPLY_BYTES else CRASHED)
+                stopped=Fault(TOO_LARGE if len(line) == limits.REPLY_BYTES else CRASHED)
             )
             usable = False
-        if shift.breach or not usable:
+        if usage.breach or not usable:
             self.close()
-        if shift.breach == STARVED:
+        if usage.breach == STARVED:
             raise GraderError("The machine was too busy to run the submission.")
-        if shift.breach:
-            observation.stopped = replace(observation.stopped or Trouble(""), message=shift.breach)
+        if usage.breach:
+            observation.stopped = replace(observation.stopped or Fault(""), message=usage.breach)
         return observation
 
     def close(self) -> None:

@@ -13,7 +13,8 @@ from typing import Any, BinaryIO, NoReturn
 
 from grader.worker import scratch
 from grader.worker.clock import VirtualClock, replace
-from grader.worker.scene import LearnerFiles, Scene
+from grader.worker.scene import Scene
+from grader.worker.sources import LearnerFiles
 from grader.worker.streams import ClosedInput, Output
 
 really_exit = os._exit
@@ -37,9 +38,9 @@ class Server:
             signal.signal(signal.SIGTERM, lambda *_: self.abort(""))  # the watchdog asks where we are
             for line in self.reader:
                 request = json.loads(line)
-                self.scene = Scene(files, request["file"], self.clock, self.abort)
+                self.scene = Scene(files, request, self.clock, self.abort)
                 self.tidy_up()
-                reply = self.scene.play(request["driver"], request["scenario"], request["inputs"])
+                reply = self.scene.play()
                 self.send({**reply, "output": self.output.take(), "threads": threading.active_count() - 1})
         finally:
             really_exit(0)
@@ -71,5 +72,5 @@ class Server:
     def refuse_to_exit(self, status: int) -> NoReturn:
         if os.getpid() != self.pid:
             really_exit(status)
-        self.scene.complain(f"Your code calls os._exit({status}), which ends the program on the spot.")
+        self.scene.fail(f"Your code calls os._exit({status}), which ends the program on the spot.")
         raise SystemExit(status)

@@ -6,18 +6,18 @@ from typing import Any
 
 from grader.checking.launchers import Launchers
 from grader.course import Files, Step
+from grader.sandbox.connection import Worker
+from grader.sandbox.debug import DebugWorker
+from grader.sandbox.launcher import Launcher
+from grader.sandbox.observation import Fault, Observation
 from grader.worker import limits
-from grader.worker.connection import Worker
-from grader.worker.debugging import DebugWorker
-from grader.worker.launcher import Launcher
-from grader.worker.observation import Observation, Trouble
 
 OUT_OF_TIME = "Not run: the checks before this one used up the step's time."
 # Threads that a submission leaves running go with its worker. A new one is cheap only where we can fork.
 LEFTOVER_THREADS = {True: 8, False: 300}
 
 
-class Attempt:
+class Session:
     def __init__(self, launchers: Launchers, files: Files, seed: str, debug: bool = False) -> None:
         self.seed = seed
         self.files = files
@@ -75,7 +75,14 @@ class Attempt:
         assert self.step
         launcher = None if self._debug else self._launchers.of(self.step)
         worker = self._worker(launcher)
-        request = {"driver": self.step.driver, "scenario": scenario, "file": self.step.file, "inputs": inputs}
+        request = {
+            "driver": self.step.driver,
+            "scenario": scenario,
+            "inputs": inputs,
+            "file": self.step.file,
+            "needs": self.step.needs,
+            "modules": self._launchers.course.modules,
+        }
         observation = worker.ask(request, seconds)
         self._seconds_left -= worker.seconds
         self._breaches += worker.over_limit
@@ -97,4 +104,4 @@ class Attempt:
 
 
 def _stopped(message: str) -> Observation:
-    return Observation(stopped=Trouble(message))
+    return Observation(stopped=Fault(message))

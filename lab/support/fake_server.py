@@ -10,7 +10,7 @@ import httpx2
 from transcripts import Turn
 
 
-class Complaint(BaseException):
+class FakeServerError(BaseException):
     """A mistake that the fake server caught. It is no Exception, so that a retry cannot swallow it."""
 
 
@@ -60,4 +60,4 @@ class FakeServer(ABC):
     def complain(self, text: str) -> NoReturn:
         self.complaints.append(text)
         self.on_event("complaint", text)
-        raise Complaint(text)
+        raise FakeServerError(text)

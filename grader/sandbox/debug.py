@@ -7,9 +7,10 @@ import json
 from pathlib import Path
 from typing import Any, NoReturn
 
+from grader.sandbox.observation import Observation
 from grader.worker.clock import VirtualClock
-from grader.worker.observation import Observation
-from grader.worker.scene import LearnerFiles, Scene
+from grader.worker.scene import Scene
+from grader.worker.sources import LearnerFiles
 from grader.worker.values import revive
 
 
@@ -29,8 +30,8 @@ class DebugWorker:
         request = json.loads(json.dumps(request))
         __import__(request["driver"])  # before the clock, as in a real worker
         self._clock.install()
-        scene = Scene(self._files, request["file"], self._clock, _abort)
-        reply = scene.play(request["driver"], request["scenario"], request["inputs"])
+        scene = Scene(self._files, request, self._clock, _abort)
+        reply = scene.play()
         observation = Observation.read(json.loads(json.dumps(reply), object_hook=revive))
         if observation.raised and observation.raised.type == "BdbQuit":
             raise KeyboardInterrupt

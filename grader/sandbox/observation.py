@@ -9,7 +9,7 @@ Where = tuple[str, int, str]  # file, line, function
 
 
 @dataclass(frozen=True)
-class Trouble:
+class Fault:
     """Why a scenario did not finish: an exception of some `type`, or a limit or complaint, with none."""
 
     message: str
@@ -18,7 +18,7 @@ class Trouble:
     ordinary: bool = False  # an Exception, and not SystemExit or the like
 
     @classmethod
-    def read(cls, fields: Any) -> "Trouble":
+    def read(cls, fields: Any) -> "Fault":
         where = None
         if _checked(fields, dict).get("where"):
             file, line, function = _checked(fields["where"], list)
@@ -30,8 +30,8 @@ class Trouble:
 @dataclass
 class Observation:
     value: Any = None
-    raised: Trouble | None = None
-    stopped: Trouble | None = None
+    raised: Fault | None = None
+    stopped: Fault | None = None
     events: list[Event] = field(default_factory=list)
     output: str = ""
 
@@ -44,9 +44,7 @@ class Observation:
         events = _checked(_checked(reply, dict).get("events"), list)
         if not all(type(e) is dict and type(e.get("kind")) is type(e.get("text")) is str for e in events):
             raise ValueError("expected events, each with a kind and a text")
-        raised, stopped = (
-            Trouble.read(reply[key]) if key in reply else None for key in ("raised", "stopped")
-        )
+        raised, stopped = (Fault.read(reply[key]) if key in reply else None for key in ("raised", "stopped"))
         return cls(
             reply.get("value"), raised, stopped, events, _checked(reply.get("output", ""), str)[:20_000]
         )

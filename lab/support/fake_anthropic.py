@@ -4,14 +4,14 @@ from typing import Any
 
 import anthropic
 
-import messages_rules
-from fake_server import FakeServer
+from support.apis import messages
+from support.fake_server import FakeServer
 from transcripts import Turn
 
 
 class FakeMessagesServer(FakeServer):
     def refusal(self, request: dict[str, Any]) -> str | None:
-        return messages_rules.refusal(request, [content_of(turn) for turn in self.played])
+        return messages.refusal(request, [content_of(turn) for turn in self.played])
 
     def client(self) -> anthropic.Anthropic:
         return anthropic.Anthropic(

@@ -7,27 +7,27 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from grader.checking.attempt import Attempt
 from grader.checking.failures import explain
 from grader.checking.launchers import Launchers
 from grader.checking.outcomes import PUBLIC_SEED, Outcome, StepResult
+from grader.checking.session import Session
 from grader.course import Course, Files, Step
 from grader.errors import InputError
-from grader.worker.connection import Worker
-from grader.worker.observation import Observation
+from grader.sandbox.connection import Worker
+from grader.sandbox.observation import Observation
 
 if TYPE_CHECKING:
     from grader.checking.suites import Check, Suites
 
 
-class Examiner:
+class Runner:
     def __init__(self, course: Course, hidden: Iterable[Path] = (), debug: bool = False) -> None:
         """`hidden` names folders that a worker must not read, even if they lie among Python's own."""
         self.course = course
         self._launchers = Launchers(course, hidden)
         self._debug = debug
 
-    def __enter__(self) -> "Examiner":
+    def __enter__(self) -> "Runner":
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -50,66 +50,66 @@ class Examiner:
         with closing(Worker(self._launchers.of(self.course.steps[0]), {})) as worker:
             return worker.protections
 
-    def examine(self, files: Files, steps: list[Step], seed: str = PUBLIC_SEED) -> list[StepResult]:
+    def check(self, files: Files, steps: list[Step], seed: str = PUBLIC_SEED) -> list[StepResult]:
         """Raises GraderError, and gives no score, when the grader itself is at fault."""
-        with closing(self._attempt(files, steps[0], seed)) as attempt:
+        with closing(self._session(files, steps[0], seed)) as session:
             results: dict[int, StepResult] = {}
             for index, step in enumerate(steps):
-                results[step.number] = self._run_step(attempt, step, steps_after=len(steps) - index - 1)
-            return [self._name_earlier_steps(results[step.number], attempt, results) for step in steps]
+                results[step.number] = self._run_step(session, step, steps_after=len(steps) - index - 1)
+            return [self._name_earlier_steps(results[step.number], session, results) for step in steps]
 
-    def examine_one(self, files: Files, step: Step, check_id: str) -> tuple[Outcome, list[Observation]]:
+    def check_one(self, files: Files, step: Step, check_id: str) -> tuple[Outcome, list[Observation]]:
         """One check on the public seed, and everything that it saw."""
-        with closing(self._attempt(files, step, PUBLIC_SEED)) as attempt:
+        with closing(self._session(files, step, PUBLIC_SEED)) as session:
             checks = {check.id: check for check in self.suites.checks(step)}
             if check_id not in checks:
                 raise InputError(
                     f"Step {step.number} has no check {check_id!r}. It has: {', '.join(checks)}."
                 )
-            attempt.begin(step)
-            result = StepResult(step.number, [self._run_check(attempt, checks[check_id])])
-            seen = attempt.seen
-            return self._name_earlier_steps(result, attempt, {}).checks[0], seen
+            session.begin(step)
+            result = StepResult(step.number, [self._run_check(session, checks[check_id])])
+            seen = session.seen
+            return self._name_earlier_steps(result, session, {}).checks[0], seen
 
     def observe(self, files: Files, step: Step, scenario: str, **inputs: Any) -> Observation:
         """Run one of a driver's scenarios, with no check."""
-        with closing(self._attempt(files, step, PUBLIC_SEED)) as attempt:
-            attempt.begin(step)
-            return attempt.observe(scenario, inputs)
+        with closing(self._session(files, step, PUBLIC_SEED)) as session:
+            session.begin(step)
+            return session.observe(scenario, inputs)
 
-    def _attempt(self, files: Files, first: Step, seed: str) -> Attempt:
+    def _session(self, files: Files, first: Step, seed: str) -> Session:
         if not self._debug and first.file in files:
             self._launchers.of(first)  # its slow imports start now, beside the collection of the suites
-        return Attempt(self._launchers, files, seed, self._debug)
+        return Session(self._launchers, files, seed, self._debug)
 
-    def _run_step(self, attempt: Attempt, step: Step, steps_after: int = 0) -> StepResult:
-        attempt.begin(step, steps_after)
+    def _run_step(self, session: Session, step: Step, steps_after: int = 0) -> StepResult:
+        session.begin(step, steps_after)
         return StepResult(
-            step.number, [self._run_check(attempt, check) for check in self.suites.checks(step)]
+            step.number, [self._run_check(session, check) for check in self.suites.checks(step)]
         )
 
-    def _run_check(self, attempt: Attempt, check: "Check") -> Outcome:
-        attempt.seen = []
-        error = self.suites.run(check, attempt)
+    def _run_check(self, session: Session, check: "Check") -> Outcome:
+        session.seen = []
+        error = self.suites.run(check, session)
         failure = None
         if error is not None:
             rule = self.course.rules[check.rule]
-            where = self.course.place_of(rule.name, self.course.step(rule.step), attempt.files)
-            failure = explain(error, rule, attempt, where)
+            where = self.course.place_of(rule.name, self.course.step(rule.step), session.files)
+            failure = explain(error, rule, session, where)
         return Outcome(check.id, check.rule, check.title, check.stub_passes, failure)
 
     def _name_earlier_steps(
-        self, result: StepResult, attempt: Attempt, known: dict[int, StepResult]
+        self, result: StepResult, session: Session, known: dict[int, StepResult]
     ) -> StepResult:
         """Mark each failure whose check also ran an earlier step that is itself failing."""
         step = self.course.step(result.number)
-        attempt.begin(step)
-        if self._debug or result.complete or attempt.import_failure():
+        session.begin(step)
+        if self._debug or result.complete or session.import_failure():
             return result
 
         def is_failing(number: int) -> bool:
             if number not in known:
-                known[number] = self._run_step(attempt, self.course.step(number))
+                known[number] = self._run_step(session, self.course.step(number))
             return not known[number].complete
 
         uses = {check.id: check.uses for check in self.suites.checks(step)}

@@ -16,7 +16,7 @@ STARVED = "starved"
 
 
 @dataclass
-class Shift:
+class Usage:
     """One request's worth of watching."""
 
     allowed: float
@@ -32,19 +32,19 @@ class Watchdog:
     def __init__(self, pid: int) -> None:
         self._process = psutil.Process(pid)
         self._memory = self._process.memory_info().rss + limits.MEMORY_BYTES
-        self._shift: Shift | None = None
+        self._usage: Usage | None = None
         self._done = threading.Event()
         self._thread = threading.Thread(target=self._watch, daemon=True)
         self._thread.start()
 
     def begin(self, allowed: float) -> None:
-        self._shift = Shift(allowed)
+        self._usage = Usage(allowed)
 
-    def finish(self) -> Shift:
-        shift, self._shift = self._shift, None
-        assert shift
-        shift.charged = shift.charged or min(time.monotonic() - shift.started, POLL_SECONDS)
-        return shift
+    def finish(self) -> Usage:
+        usage, self._usage = self._usage, None
+        assert usage
+        usage.charged = usage.charged or min(time.monotonic() - usage.started, POLL_SECONDS)
+        return usage
 
     def close(self, with_children: bool) -> None:
         self._done.set()
@@ -54,40 +54,40 @@ class Watchdog:
 
     def _watch(self) -> None:
         while not self._done.wait(POLL_SECONDS):
-            shift = self._shift
-            if shift is None:
+            usage = self._usage
+            if usage is None:
                 continue
             with contextlib.suppress(psutil.Error):
-                if shift.breach is None and (breach := self._inspect(shift)):
-                    shift.breach, shift.breached_at = breach, time.monotonic()
+                if usage.breach is None and (breach := self._inspect(usage)):
+                    usage.breach, usage.breached_at = breach, time.monotonic()
                     self._kill(gently=True)
-                elif shift.breach and time.monotonic() - shift.breached_at > GRACE_SECONDS:
+                elif usage.breach and time.monotonic() - usage.breached_at > GRACE_SECONDS:
                     self._kill()
 
-    def _inspect(self, shift: Shift) -> str | None:
+    def _inspect(self, usage: Usage) -> str | None:
         with self._process.oneshot():
             cpu = sum(self._process.cpu_times()[:2])
             status, threads = self._process.status(), self._process.num_threads()
             memory = self._process.memory_info().rss
-        if shift.cpu is None:
-            shift.cpu, shift.written = cpu, self._written()
+        if usage.cpu is None:
+            usage.cpu, usage.written = cpu, self._written()
         # Linux tells a process that is blocked from one that waits for a CPU or a disk; others do not.
         waiting = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
-        blocked = status not in waiting if sys.platform == "linux" else cpu == shift.cpu
-        shift.charged += max(cpu - shift.cpu, POLL_SECONDS if blocked else 0)
-        shift.cpu = cpu
+        blocked = status not in waiting if sys.platform == "linux" else cpu == usage.cpu
+        usage.charged += max(cpu - usage.cpu, POLL_SECONDS if blocked else 0)
+        usage.cpu = cpu
 
-        if shift.charged > shift.allowed:
+        if usage.charged > usage.allowed:
             return (
-                f"Your code was still running after {shift.allowed:.2g} s. Is there a loop with no way out?"
+                f"Your code was still running after {usage.allowed:.2g} s. Is there a loop with no way out?"
             )
         if memory > self._memory:
             return f"Your code used more than {limits.MEMORY_BYTES // limits.MEGABYTE} MB of memory."
-        if self._written() - shift.written > limits.WRITTEN_BYTES:
+        if self._written() - usage.written > limits.WRITTEN_BYTES:
             return f"Your code wrote more than {limits.WRITTEN_BYTES // limits.MEGABYTE} MB."
         if threads > limits.THREADS:
             return f"Your code started more than {limits.THREADS} threads."
-        return STARVED if time.monotonic() - shift.started > limits.STARVED_SECONDS else None
+        return STARVED if time.monotonic() - usage.started > limits.STARVED_SECONDS else None
 
     def _written(self) -> int:
         try:

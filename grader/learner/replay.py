@@ -6,8 +6,8 @@ from typing import Any
 
 import jsonschema
 
-from grader.checking.examiner import Examiner
 from grader.checking.launchers import missing_requirement
+from grader.checking.runner import Runner
 from grader.course import Course
 from grader.errors import InputError
 from grader.learner.conversation import show_conversation
@@ -23,8 +23,8 @@ def replay(course: Course, name: str, solution: bool, show_reasoning: bool) -> b
     if advice := missing_requirement(step):
         raise InputError(advice)
     files = course.solved() if solution else course.working_copy()
-    with Examiner(course) as examiner:
-        observation = examiner.observe(files, step, "replay", transcript=transcript)
+    with Runner(course) as runner:
+        observation = runner.observe(files, step, "replay", transcript=transcript)
 
     origin = f"recorded from {transcript['model']}" if transcript["origin"] == "recorded" else "scripted"
     say((name, "bold"), (f" ({origin})  ", "dim"), transcript["description"])

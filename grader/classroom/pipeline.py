@@ -13,14 +13,14 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemaining
 
 from grader.checking.launchers import missing_requirement
 from grader.checking.outcomes import StepResult
-from grader.classroom import marks, reports, similarity
+from grader.classroom import reports, scores, similarity
 from grader.classroom.cache import Cache
 from grader.classroom.course_file import Adjustment, CourseFile, Extension
 from grader.classroom.downloads import Submission, read_download
 from grader.classroom.gradebook import Gradebook
 from grader.classroom.jobs import Assignment, Jobs
-from grader.classroom.picking import Picker
 from grader.classroom.results import ClassResults, grades_csv, results_json
+from grader.classroom.selection import Picker
 from grader.course import Course
 from grader.errors import GraderError, InputError
 from grader.files import write_whole
@@ -60,8 +60,8 @@ def grade_class(course: Course, request: Request) -> ClassResults:
             submission.status = "error"
             submission.notes.append(f"The grader is at fault: {found}")
             found = []
-        results.rows.append(marks.mark(submission, found, results.weights, request.settings))
-    marks.name_pages(results.rows)
+        results.rows.append(scores.mark(submission, found, results.weights, request.settings))
+    scores.name_pages(results.rows)
 
     work = {each.student: each.files for each in gradable}
     teams = {e.student: e.time if e.source == "gradescope" and e.time else e.student for e in gradable}

@@ -1,0 +1,10 @@
+"""Everything that a step's author imports from the engine. docs/adding-a-step.md has an example.
+
+A driver uses `Scene` and `plain`. A suite uses the rest, and the fixtures `learner` and `rng`.
+"""
+
+from grader.checking.expect import Mismatch, expect, expect_equal, show
+from grader.worker.scene import Scene
+from grader.worker.values import plain
+
+__all__ = ["Mismatch", "Scene", "expect", "expect_equal", "plain", "show"]

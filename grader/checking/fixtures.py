@@ -1,0 +1,65 @@
+"""The `learner` fixture: how a check runs the learner's code without ever importing it."""
+
+from typing import Any
+
+from grader.checking.session import Session
+from grader.sandbox.observation import Fault, Observation
+
+STUB_ERROR = "NotWrittenYet"  # the name of the exception that a stub raises
+GUARD = 'Code that runs your agent belongs under `if __name__ == "__main__":`.'
+ADVICE = {
+    "SystemExit": "That is sys.exit(), or a command line that started by itself.",
+    "EOFError": "Nobody is at the keyboard, so input() cannot work.",
+    "ModuleNotFoundError": "Only this file is handed in, and it may import only what its docstring allows.",
+    "MemoryError": "It ran out of memory.",
+    "PermissionError": "While it is checked, your code can use files in its working folder, and no network.",
+}
+
+
+class DidNotFinish(AssertionError):
+    def __init__(self, message: str, fault: Fault) -> None:
+        super().__init__(message + (" ({}:{})".format(*fault.where) if fault.where else ""))
+        self.message, self.fault = message, fault
+
+
+class ScenarioRunner:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    def run(self, scenario: str, /, **inputs: Any) -> Observation:
+        """Call this function of the step's driver in the worker. The check fails unless it returns."""
+        observation = self.try_to(scenario, **inputs)
+        if observation.raised:
+            raise raised_error(observation.raised)
+        return observation
+
+    def try_to(self, scenario: str, /, **inputs: Any) -> Observation:
+        """The same, for a check that wants to look at `observation.raised`."""
+        observation = self._session.observe(scenario, inputs)
+        importing = observation is self._session.import_failure()
+        if fault := observation.stopped:
+            advice = (
+                f" This was while the file was being imported. {GUARD}" if importing and fault.where else ""
+            )
+            raise DidNotFinish(fault.message + advice, fault)
+        if (fault := observation.raised) and (importing or _is_stub(fault)):
+            raise raised_error(fault, importing)
+        return observation
+
+
+def _is_stub(fault: Fault) -> bool:
+    from_release_1_0 = fault.type == "NotImplementedError" and "not written yet" in fault.message
+    return fault.type == STUB_ERROR or from_release_1_0
+
+
+def raised_error(fault: Fault, importing: bool = False) -> DidNotFinish:
+    error = f"{fault.type}: {fault.message}".rstrip(": .")
+    if _is_stub(fault) and not importing:
+        return DidNotFinish(fault.message, fault)
+    error += "" if error.endswith(("?", "!")) else "."
+    parts = [f"Your file cannot be imported: {error}" if importing else f"Your code raised {error}"]
+    if fault.type in ADVICE:
+        parts.append(ADVICE[fault.type])
+    if importing and fault.type in ("SystemExit", "EOFError"):
+        parts.append(GUARD)
+    return DidNotFinish(" ".join(parts), fault)

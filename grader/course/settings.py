@@ -1,0 +1,28 @@
+"""steps/course.toml: what the engine is told about a course. A lab from release 1.0 has no such file."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import tomli
+
+from grader.errors import InputError
+from grader.files import read_text
+
+
+@dataclass(frozen=True)
+class CourseSettings:
+    parts: list[str] = field(default_factory=list)  # their titles, from part 1 on
+    imports: list[str] | None = None  # the packages that a learner may import, beside the standard library
+    commands: dict[str, str] = field(default_factory=dict)  # command -> the course's module that serves it
+
+
+def read_settings(path: Path) -> CourseSettings:
+    if not path.is_file():
+        return CourseSettings()
+    try:
+        fields = tomli.loads(read_text(path))
+        if fields.pop("format_version", 1) != 1:
+            raise InputError(f"{path}: this release reads format_version 1.")
+        return CourseSettings(**fields)
+    except (ValueError, TypeError, RecursionError) as error:
+        raise InputError(f"{path}: {error}") from None

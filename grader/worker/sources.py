@@ -1,0 +1,92 @@
+"""The learner's files in a worker: compiled once, and imported afresh in each scenario."""
+
+import importlib
+import os
+import sys
+from collections.abc import Iterable
+from importlib.machinery import ModuleSpec
+from pathlib import Path
+from types import CodeType, FrameType, ModuleType
+from typing import Any
+
+
+class LearnerFiles:
+    def __init__(self, sources: dict[str, bytes], root: Path | None = None) -> None:
+        """With a `root`, code carries its real path, which a debugger needs."""
+        self.sources = sources
+        self.paths = {file: str(root / file) if root else file for file in sources}
+        self._code: dict[str, CodeType] = {}
+
+    def code(self, file: str) -> CodeType:
+        if file not in self.sources:
+            raise FileNotFoundError(f"{file} is missing")
+        if file not in self._code:
+            self._code[file] = compile(self.sources[file], self.paths[file], "exec", dont_inherit=True)
+        return self._code[file]
+
+    def where(self, frames: Iterable[tuple[FrameType, int]]) -> list[Any] | None:
+        """The last of these frames that is in the learner's own code, as [file, line, function]."""
+        files = {path: file for file, path in self.paths.items()}
+        found = None
+        for frame, line in frames:
+            if frame.f_code.co_filename in files:
+                found = [
+                    files[frame.f_code.co_filename],
+                    line or frame.f_code.co_firstlineno,
+                    frame.f_code.co_name,
+                ]
+        return found
+
+
+class Importer:
+    """While it is entered, `import agent` runs the learner's file, and never the one on the disk."""
+
+    def __init__(self, files: LearnerFiles, modules: dict[str, str], importable: list[str]) -> None:
+        """`modules` has each file's module name. An import statement finds only the `importable` files."""
+        self._files, self._names, self._importable = files, modules, importable
+        self._by_name = {name: file for file, name in modules.items()}
+        self._packages = {
+            name.rsplit(".", n)[0] for name in self._by_name for n in range(1, name.count(".") + 1)
+        }
+
+    def __enter__(self) -> None:
+        self._forget_modules()
+        sys.meta_path.insert(0, self)
+
+    def __exit__(self, *_: object) -> None:
+        sys.meta_path[:] = [finder for finder in sys.meta_path if finder is not self]
+
+    def load(self, file: str) -> ModuleType:
+        """Run the file again, whether or not it has been imported."""
+        name = self._names.get(file) or Path(file).stem
+        package, _, short_name = name.rpartition(".")
+        module = sys.modules[name] = ModuleType(name)
+        module.__package__ = package
+        if package:
+            setattr(importlib.import_module(package), short_name, module)
+        self._run(file, module)
+        return module
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        if name in self._packages:
+            return ModuleSpec(name, None, is_package=True)
+        if name not in self._by_name:
+            return None
+        if self._by_name[name] not in self._importable or self._by_name[name] not in self._files.sources:
+            raise ModuleNotFoundError(f"No module named {name!r}", name=name)
+        loader: Any = self
+        return ModuleSpec(name, loader)
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        """Python's default."""
+
+    def exec_module(self, module: ModuleType) -> None:
+        self._run(self._by_name[module.__name__], module)
+
+    def _run(self, file: str, module: ModuleType) -> None:
+        module.__file__ = os.path.abspath(os.path.join(*module.__name__.split(".")) + ".py")
+        exec(self._files.code(file), vars(module))
+
+    def _forget_modules(self) -> None:
+        for name in (*self._by_name, *self._packages):
+            sys.modules.pop(name, None)

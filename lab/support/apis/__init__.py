@@ -1,0 +1,1 @@
+"""A module for each API that the fake server speaks."""
