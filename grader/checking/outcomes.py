@@ -1,10 +1,12 @@
-"""What checking finds, and how that becomes a score."""
+"""What checking finds. `scoring` turns it into points, and `verdict` into what a learner reads."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 PUBLIC_SEED = "public"
 BLOCKED = "One fault stops every check of this step"
+
+FailureKind = Literal["wrong", "raised", "stopped", "not_run", "not_written", "import"]
 
 
 @dataclass(frozen=True)
@@ -13,9 +15,11 @@ class Failure:
     expected: str | None = None
     actual: str | None = None
     where: str = ""  # such as "lab/agent.py:96 in run"
-    code: str = ""  # the line itself, when it raised or was stopped
+    code: str = ""  # that line, where one line is to blame
     output: str = ""
-    earlier_step: int | None = None  # one that this check also runs, and that does not pass
+    earlier_step: int | None = None  # one that this check also runs, and that causes the failure
+    excused: bool = False  # the earlier step alone causes it, so it costs points only there
+    kind: FailureKind = "wrong"
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,16 @@ class Outcome:
     title: str
     stub_passes: bool = False
     failure: Failure | None = None
+    constant_passes: bool = False
+    harm: str = ""  # what an agent that fails it would do. A check that has one is essential
+    hidden: bool = False
+    stage: int = 0
+    added_in: int = 1  # the first scoring version that counts it
+
+    @property
+    def at_fault(self) -> bool:
+        """Whether it fails because of this step's own code."""
+        return self.failure is not None and not self.failure.excused
 
 
 @dataclass(frozen=True)
@@ -48,11 +62,11 @@ class StepResult:
     @property
     def counted(self) -> int:
         """Passes that earn marks. What the stub passes by itself counts only once something else does."""
-        passed = [check for check in self.checks if not check.failure]
+        passed = [check for check in self.checks if not check.failure and check.added_in == 1]
         return 0 if all(check.stub_passes for check in passed) else len(passed)
 
     def points(self, worth: float) -> float:
-        return round(worth * self.counted / len(self.checks), 2)
+        return round(worth * self.counted / sum(check.added_in == 1 for check in self.checks), 2)
 
     def to_json(self) -> dict[str, Any]:
         checks = [
@@ -67,12 +81,11 @@ class StepResult:
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "StepResult":
-        checks = [
-            Outcome(
-                c["id"], c["rule"], c["title"], c["stub_passes"], c["failure"] and Failure(**c["failure"])
-            )
-            for c in fields["checks"]
-        ]
+        """Also reads what release 1.0 stored, which has fewer fields."""
+        checks = []
+        for check in fields["checks"]:
+            stored = {name: value for name, value in check.items() if name != "passed"}
+            checks.append(Outcome(**{**stored, "failure": check["failure"] and Failure(**check["failure"])}))
         return cls(fields["number"], checks)
 
 

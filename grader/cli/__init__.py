@@ -3,12 +3,13 @@
 Commands import what they need when they run, so that `check` does not wait for the classroom's libraries.
 """
 
+import importlib
+import pkgutil
 import sys
 
 import click
 
 import grader
-from grader.cli import authors, instructors, learners
 from grader.errors import GraderError, InputError
 from grader.terminal import error_console, inert, survive_any_encoding
 
@@ -24,8 +25,8 @@ def agentlab() -> None:
     """
 
 
-for module in (learners, instructors, authors):
-    for command in vars(module).values():
+for module in pkgutil.iter_modules(__path__, f"{__name__}."):
+    for command in vars(importlib.import_module(module.name)).values():
         if isinstance(command, click.Command):
             agentlab.add_command(command)
 

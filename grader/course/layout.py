@@ -2,12 +2,14 @@
 
 import ast
 import hashlib
+import importlib
 import re
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from types import UnionType
+from types import ModuleType, UnionType
 
 import tomli
 
@@ -30,6 +32,7 @@ STEP_KEYS: dict[str, type | UnionType] = {
     "requires": dict,
     "part": int,
     "needs": list,
+    "stages": list,
 }
 
 Files = dict[str, bytes]
@@ -48,6 +51,7 @@ class Step:
     requires: dict[str, str] = field(default_factory=dict, compare=False)  # module -> the extra that has it
     part: int = 1
     needs: tuple[str, ...] = ()  # the learner's other files that `file` may import
+    stages: tuple[str, ...] = ()  # titles, where the step is checked in stages
 
     @property
     def name(self) -> str:
@@ -90,6 +94,16 @@ class Course:
     @cached_property
     def settings(self) -> CourseSettings:
         return read_settings(self.root / "steps" / "course.toml")
+
+    def add_to_import_path(self) -> None:
+        sys.path[:0] = map(str, (self.root, *self.lab_folders))  # ahead of any other course
+
+    def command_module(self, command: str) -> ModuleType | None:
+        """The course's own module for one of agentlab's commands, if steps/course.toml names one."""
+        if command not in self.settings.commands:
+            return None
+        self.add_to_import_path()
+        return importlib.import_module(self.settings.commands[command])
 
     def steps_of(self, part: int) -> list[Step]:
         return [step for step in self.steps if step.part == part]
@@ -228,4 +242,5 @@ def _read_step(path: Path) -> Step:
             raise InputError(f"{path}: {key} cannot be {value!r}.")
     if missing := {"title", "file"} - set(settings):
         raise InputError(f"{path}: {min(missing)} is missing.")
-    return Step(number, path.parent, **{**settings, "needs": tuple(map(str, settings.get("needs", ())))})
+    lists = {key: tuple(map(str, value)) for key, value in settings.items() if isinstance(value, list)}
+    return Step(number, path.parent, **{**settings, **lists})
