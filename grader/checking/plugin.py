@@ -17,6 +17,10 @@ MARKS = (
     "rule(number): the one rule that this check tests, such as '3.7'",
     "stub_passes: the untouched stub passes this check, so it counts only once another does",
     "uses(*steps): the check also runs the learner's code for these earlier steps",
+    "essential(harm): failing this check caps the score; one sentence says what harm the agent would do",
+    "hidden: the check stays out of the handout, and runs only in grading",
+    "stage(number): the stage that the check belongs to, in a step that is taught in stages",
+    "added_in(version): the scoring version that brought the check; older versions leave it out",
 )
 
 

@@ -5,7 +5,7 @@ import os
 import threading
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import pytest
 
@@ -22,6 +22,8 @@ UNUSED_PLUGINS = (
     "skipping tmpdir terminalprogress"
 )
 
+Value = TypeVar("Value", str, int)
+
 
 @dataclass(frozen=True)
 class Check:
@@ -32,6 +34,20 @@ class Check:
     uses: tuple[int, ...]
     item: pytest.Function
     parameters: tuple[str, ...]
+    harm: str = ""  # what an agent that fails this check would do; only an essential check has it
+    hidden: bool = False
+    stage: int = 0
+    added_in: int = 1
+
+
+def _marked(item: pytest.Function, name: str, default: Value) -> Value:
+    """The argument of the item's mark, or the default if it has no such mark."""
+    mark = item.get_closest_marker(name)
+    if mark is None:
+        return default
+    if len(mark.args) != 1 or not isinstance(mark.args[0], type(default)):
+        raise GraderError(f"{item.nodeid}: the mark {name} takes one {type(default).__name__}.")
+    return mark.args[0]
 
 
 class Suites:
@@ -102,8 +118,7 @@ class Suites:
             self._collected.set()
 
     def _describe(self, item: pytest.Function, step: Step) -> Check:
-        mark = item.get_closest_marker("rule")
-        rule = self._course.rules.get(mark.args[0]) if mark else None
+        rule = self._course.rules.get(_marked(item, "rule", ""))
         if rule is None or rule.step != step.number:
             raise GraderError(f"{item.nodeid} cites no rule of step {step.number}'s docstrings.")
         return Check(
@@ -114,6 +129,10 @@ class Suites:
             uses=tuple(sorted({number for mark in item.iter_markers("uses") for number in mark.args})),
             item=item,
             parameters=tuple(inspect.signature(item.obj).parameters),
+            harm=_marked(item, "essential", ""),
+            hidden=item.get_closest_marker("hidden") is not None,
+            stage=_marked(item, "stage", 0),
+            added_in=_marked(item, "added_in", 1),
         )
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
