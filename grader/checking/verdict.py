@@ -1,4 +1,4 @@
-"""What a learner is told about a step that fails. The terminal, the feedback page and Gradescope lay it out."""
+"""What a learner is told about a step that fails. The terminal, the page and Gradescope lay it out."""
 
 from dataclasses import dataclass
 
