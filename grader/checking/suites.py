@@ -35,6 +35,7 @@ class Check:
     item: pytest.Function
     parameters: tuple[str, ...]
     harm: str = ""  # what an agent that fails this check would do; only an essential check has it
+    constant_passes: bool = False
     hidden: bool = False
     stage: int = 0
     added_in: int = 1
@@ -130,6 +131,7 @@ class Suites:
             item=item,
             parameters=tuple(inspect.signature(item.obj).parameters),
             harm=_marked(item, "essential", ""),
+            constant_passes=item.get_closest_marker("constant_passes") is not None,
             hidden=item.get_closest_marker("hidden") is not None,
             stage=_marked(item, "stage", 0),
             added_in=_marked(item, "added_in", 1),
