@@ -1,7 +1,6 @@
 """The pytest plug-in that gives suites their marks and their two fixtures, `learner` and `rng`."""
 
 import random
-import sys
 from pathlib import Path
 
 import pytest
@@ -26,11 +25,13 @@ MARKS = (
 
 
 class SuitePlugin:
+    __name__ = NAME  # what pytest registers it as
+
     def __init__(self, course: Course) -> None:
         self.course = course
         self.session: Session | None = None
         self._steps = {step.folder: step for step in course.steps}
-        sys.path[:0] = map(str, (course.root, *course.lab_folders))  # ahead of any other course
+        course.add_to_import_path()
 
     def pytest_configure(self, config: pytest.Config) -> None:
         for mark in MARKS:
@@ -63,4 +64,4 @@ def seeded(session: Session, suite: Path) -> random.Random:
 def install(config: pytest.Config, root: Path) -> None:
     """Called by steps/conftest.py, so that `pytest steps/03_loop` works by itself."""
     if not config.pluginmanager.has_plugin(NAME):
-        config.pluginmanager.register(SuitePlugin(Course(root)), NAME)
+        config.pluginmanager.register(SuitePlugin(Course(root)))

@@ -1,13 +1,13 @@
-"""Has pytest collect the suites once, and keeps its session open to run them on each submission."""
+"""Keeps one pytest session open, which collects a step's suite once and runs it on each submission."""
 
 import inspect
 import os
 import threading
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, TypeVar
 
 import pytest
+from _pytest.skipping import evaluate_skip_marks, evaluate_xfail_marks
 
 from grader.checking.fixtures import ScenarioRunner
 from grader.checking.plugin import SuitePlugin, seeded
@@ -18,8 +18,7 @@ from grader.errors import GraderError
 PYTEST_SETTINGS = ("PYTEST_ADDOPTS", "PYTEST_PLUGINS")  # a grade must not depend on these
 UNUSED_PLUGINS = (
     "cacheprovider stepwise terminal capture logging warnings faulthandler junitxml pastebin doctest "
-    "debugging unittest unraisableexception threadexception legacypath setuponly setupplan subtests "
-    "skipping tmpdir terminalprogress"
+    "debugging unraisableexception threadexception legacypath setuponly setupplan subtests terminalprogress"
 )
 
 Value = TypeVar("Value", str, int)
@@ -34,6 +33,7 @@ class Check:
     uses: tuple[int, ...]
     item: pytest.Function
     parameters: tuple[str, ...]
+    needs_set_up: bool = False  # it has fixtures other than `learner` and `rng`
     harm: str = ""  # what an agent that fails this check would do; only an essential check has it
     constant_passes: bool = False
     hidden: bool = False
@@ -41,74 +41,68 @@ class Check:
     added_in: int = 1
 
 
-def _marked(item: pytest.Function, name: str, default: Value) -> Value:
-    """The argument of the item's mark, or the default if it has no such mark."""
-    mark = item.get_closest_marker(name)
-    if mark is None:
-        return default
-    if len(mark.args) != 1 or not isinstance(mark.args[0], type(default)):
-        raise GraderError(f"{item.nodeid}: the mark {name} takes one {type(default).__name__}.")
-    return mark.args[0]
-
-
 class Suites:
-    """pytest.main owns its session until it returns, so it is parked in a thread while we use the items."""
+    """pytest.main owns its session until it returns, so it waits in a thread while we use the session."""
 
     def __init__(self, course: Course) -> None:
         self._course = course
         self._plugin = SuitePlugin(course)
-        self._items: list[Any] = []
+        self._pytest: pytest.Session | None = None
         self._checks: dict[int, list[Check]] = {}
-        self._problems: dict[str, str] = {}  # by the file that cannot be collected
+        self._problems: list[str] = []  # of the step that is being collected
+        self._errors: list[BaseException] = []  # of the check that is running
         self._called = False
-        self._errors: list[BaseException] = []
-        self._collected, self._finished = threading.Event(), threading.Event()
+        self._started, self._finished = threading.Event(), threading.Event()
         self._thread = threading.Thread(target=self._run_pytest, daemon=True)
         settings = {name: os.environ.pop(name) for name in PYTEST_SETTINGS if name in os.environ}
         self._thread.start()
-        self._collected.wait()
+        self._started.wait()
         os.environ.update(settings)
 
     def checks(self, step: Step) -> list[Check]:
+        """All but those that are marked skip or xfail. A suite is collected when it is first asked for."""
         if step.number not in self._checks:
-            for file, problem in self._problems.items():
-                if step.folder.name in Path(file).parts:
-                    raise GraderError(f"{file} cannot be loaded: {problem}")
-            items = [item for item in self._items if item.path.parent == step.folder]
-            if not items:
+            checks = [_describe(item, step, self._course) for item in self._collect(step)]
+            if not checks:
                 raise GraderError(f"Step {step.number} has no checks.")
-            self._checks[step.number] = [self._describe(item, step) for item in items]
+            self._checks[step.number] = checks
         return self._checks[step.number]
 
     def run(self, check: Check, session: Session) -> BaseException | None:
-        """What the check raised, or None if it passed."""
-        item = check.item
-        known = {"learner": ScenarioRunner(session), "rng": seeded(session, item.path)}
-        known.update(item.callspec.params if hasattr(item, "callspec") else {})
-        if set(item.fixturenames) - {"request"} - set(known) or "request" in check.parameters:
-            return self._run_with_fixtures(check, session)
-        try:  # pytest's set-up and tear-down would cost more than the check does
-            item.obj(**{name: known[name] for name in check.parameters})
-        except (Exception, pytest.fail.Exception, pytest.skip.Exception) as error:
-            return error
-        return None
-
-    def _run_with_fixtures(self, check: Check, session: Session) -> BaseException | None:
-        self._plugin.session, self._errors, self._called = session, [], False
-        check.item.config.hook.pytest_runtest_protocol(item=check.item, nextitem=None)
-        if not self._errors and not self._called:
-            raise GraderError(f"The check {check.id} did not run.")
-        return self._errors[0] if self._errors else None
+        """What the check raised. None if it passed, or if it skipped itself, which costs no points."""
+        error = self._run_with_set_up(check, session) if check.needs_set_up else _call(check, session)
+        return None if isinstance(error, pytest.skip.Exception | pytest.xfail.Exception) else error
 
     def close(self) -> None:
         self._finished.set()
         self._thread.join()
 
+    def _collect(self, step: Step) -> list[pytest.Item]:
+        if self._pytest is None:
+            raise GraderError("pytest did not start. Check steps/conftest.py.")
+        self._problems = []
+        items = self._pytest.perform_collect([str(step.folder)])
+        if self._problems:
+            raise GraderError(self._problems[0])
+        return [item for item in items if not (evaluate_skip_marks(item) or evaluate_xfail_marks(item))]
+
+    def _run_with_set_up(self, check: Check, session: Session) -> BaseException | None:
+        self._plugin.session, self._errors, self._called = session, [], False
+        check.item.config.hook.pytest_runtest_protocol(item=check.item, nextitem=None)
+        if not self._errors and not self._called:
+            raise GraderError(f"The check {check.id} did not run.")
+        error = next(iter(self._errors), None)
+        if isinstance(error, pytest.FixtureLookupError):
+            raise GraderError(
+                f"The check {check.id} asks for the fixture {error.argname}, and there is none."
+            )
+        return error
+
     def _run_pytest(self) -> None:
+        steps = str(self._course.root / "steps")
         arguments = [
-            *(str(step.folder) for step in self._course.steps),
             *(f"-pno:{name}" for name in UNUSED_PLUGINS.split()),
-            *("-c", os.devnull, "--rootdir", str(self._course.root), "--noconftest"),
+            *(steps, "--confcutdir", steps, "-c", os.devnull, "--rootdir", str(self._course.root)),
             *("--disable-plugin-autoload", "--import-mode=importlib"),
             # Rewriting is slow, but it keeps the assert statements that PYTHONOPTIMIZE would drop.
             "--assert=plain" if __debug__ else "--assert=rewrite",
@@ -116,37 +110,22 @@ class Suites:
         try:
             pytest.main(arguments, plugins=[self._plugin, self])
         finally:
-            self._collected.set()
+            self._started.set()
 
-    def _describe(self, item: pytest.Function, step: Step) -> Check:
-        rule = self._course.rules.get(_marked(item, "rule", ""))
-        if rule is None or rule.step != step.number:
-            raise GraderError(f"{item.nodeid} cites no rule of step {step.number}'s docstrings.")
-        return Check(
-            id=item.name.removeprefix("test_").rstrip("]").replace("[", "-").replace("_", "-"),
-            rule=rule.number,
-            title=" ".join((item.function.__doc__ or item.name).split()),
-            stub_passes=item.get_closest_marker("stub_passes") is not None,
-            uses=tuple(sorted({number for mark in item.iter_markers("uses") for number in mark.args})),
-            item=item,
-            parameters=tuple(inspect.signature(item.obj).parameters),
-            harm=_marked(item, "essential", ""),
-            constant_passes=item.get_closest_marker("constant_passes") is not None,
-            hidden=item.get_closest_marker("hidden") is not None,
-            stage=_marked(item, "stage", 0),
-            added_in=_marked(item, "added_in", 1),
-        )
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection(self) -> bool:
+        """Collect nothing yet."""
+        return True
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
-        if not report.passed:
-            self._problems[report.nodeid] = (
-                report.longreprtext.strip().splitlines()[-1].removeprefix("E ").strip()
-            )
+        if report.failed:
+            problem = report.longreprtext.strip().splitlines()[-1].removeprefix("E ").strip()
+            self._problems.append(f"{report.nodeid} cannot be loaded: {problem}")
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
-        self._items = session.items
-        self._collected.set()
+        self._pytest = session
+        self._started.set()
         self._finished.wait()
         return True
 
@@ -161,3 +140,55 @@ class Suites:
         when: Any = call.when
         outcome: Any = "failed" if call.excinfo else "passed"
         return pytest.TestReport(item.nodeid, ("", None, ""), {}, outcome, None, when)
+
+
+def _call(check: Check, session: Session) -> BaseException | None:
+    """Calls the check directly, since pytest's set-up and tear-down would cost more than the check does."""
+    item = check.item
+    known = {"learner": ScenarioRunner(session), "rng": seeded(session, item.path)}
+    known.update(item.callspec.params if hasattr(item, "callspec") else {})
+    try:
+        item.obj(**{name: known[name] for name in check.parameters})
+    except (Exception, pytest.fail.Exception, pytest.skip.Exception) as error:
+        return error
+    return None
+
+
+def _describe(item: pytest.Item, step: Step, course: Course) -> Check:
+    if type(item) is not pytest.Function or inspect.iscoroutinefunction(item.function):
+        raise GraderError(f"{item.nodeid} must be a plain test function: not async, and not unittest's.")
+    rule = course.rules.get(_mark_argument(item, "rule", ""))
+    if rule is None or rule.step != step.number:
+        raise GraderError(f"{item.nodeid} cites no rule of step {step.number}'s docstrings.")
+    return Check(
+        id=item.name.removeprefix("test_").rstrip("]").replace("[", "-").replace("_", "-"),
+        rule=rule.number,
+        title=" ".join((item.function.__doc__ or item.name).split()),
+        stub_passes=item.get_closest_marker("stub_passes") is not None,
+        uses=tuple(sorted({number for mark in item.iter_markers("uses") for number in mark.args})),
+        item=item,
+        parameters=item._fixtureinfo.argnames,
+        needs_set_up=_needs_set_up(item),
+        harm=_mark_argument(item, "essential", ""),
+        constant_passes=item.get_closest_marker("constant_passes") is not None,
+        hidden=item.get_closest_marker("hidden") is not None,
+        stage=_mark_argument(item, "stage", 0),
+        added_in=_mark_argument(item, "added_in", 1),
+    )
+
+
+def _needs_set_up(item: pytest.Function) -> bool:
+    """Whether it asks for more than `learner`, `rng` and the values of a plain `parametrize`."""
+    simple = ("SuitePlugin.learner", "SuitePlugin.rng", "get_direct_param_fixture_func")
+    fixtures = item._fixtureinfo.name2fixturedefs
+    given = {name for name, definitions in fixtures.items() if definitions[-1].func.__qualname__ in simple}
+    return not given.issuperset([*fixtures, *item._fixtureinfo.argnames])
+
+
+def _mark_argument(item: pytest.Function, name: str, default: Value) -> Value:
+    mark = item.get_closest_marker(name)
+    if mark is None:
+        return default
+    if len(mark.args) != 1 or not isinstance(mark.args[0], type(default)):
+        raise GraderError(f"{item.nodeid}: the mark {name} takes one {type(default).__name__}.")
+    return mark.args[0]
