@@ -8,7 +8,7 @@ from typing import Any
 
 from openai.types.chat import ChatCompletionMessage
 
-MODEL = "gpt-4.1-mini"
+MODEL = "gpt-5.4-mini"
 SYSTEM = (
     "You work on the operations desk of Northwind, a wholesaler. Use the tools for every fact about an "
     "order and for all arithmetic. If a tool returns an error, read it, then correct the call or tell "

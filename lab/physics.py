@@ -1,4 +1,4 @@
-"""Electives 8 and 9: your agent in another field, with two tools of your own.
+"""Your file, for the electives 8 and 9: your agent in another field, with two tools of your own.
 
 Nothing in agent.py changes. Your `Agent` gets this module's functions, specs and system prompt.
 You may add helpers, print, and import from the standard library.
@@ -27,9 +27,9 @@ def two_body_decay_momentum(M: float, m1: float, m2: float) -> str:
 
     8.1 Return p as text with its unit, such as "1.5448 GeV", right to four decimals or to five
         significant figures. A mass of 0 is fine for m1 and m2, and so is M equal to m1 + m2.
-        Checks of that edge use masses that floats hold exactly.
-    8.2 An impossible decay (M not above 0, a negative mass, or M below m1 + m2) raises a ValueError
-        with a message of your own, which a model could act on.
+        Checks of that case use masses that floats hold exactly.
+    8.2 For an impossible decay (M not above 0, a negative mass, or M below m1 + m2), raise a
+        ValueError with a message of your own, which a model could act on.
     """
     # TODO step 8
     raise NotImplementedError("Step 8 is not written yet. Its lesson: agentlab lesson 8")

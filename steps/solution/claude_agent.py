@@ -1,4 +1,4 @@
-"""Elective 10: the same loop on Anthropic's Messages API.
+"""Your file, for the elective 10: the same loop on Anthropic's Messages API.
 
 You may add helpers, print, and import from the standard library, anthropic and jsonschema.
 """
@@ -65,8 +65,8 @@ def run_agent(client: "anthropic.Anthropic", question: str) -> tuple[str, list[s
     10.2 While `stop_reason` is "tool_use", run the calls in order, from TOOLS. Send all their results
         in one "user" message, each as {"type": "tool_result", "tool_use_id": ..., "content": ...},
         with the tool's value as text.
-    10.3 An unknown tool, input that breaks the tool's "input_schema", and a tool that raises each give
-        a result with "is_error": True and some text. No other result is an error.
+    10.3 An unknown tool, input that does not fit the tool's "input_schema", and a tool that raises
+        each give a result with "is_error": True and some text. No other result is an error.
     10.4 With any other `stop_reason`, the answer is that reply's "text" blocks, joined.
     10.5 After MAX_STEPS requests, stop with an answer that says so, using the word "stopped". A reply
         that ends the run on the last request is still the answer.

@@ -1,14 +1,14 @@
-"""A tool-calling agent, in seven steps.
+"""Your file, for steps 1 to 7: a tool-calling agent.
 
 A model cannot run anything. It can only reply "please call this tool". An agent is the loop that
 runs the call, sends the result back, and asks again until the model has an answer.
 
-Every rule that is graded has a number and stands in a docstring below. Throughout:
+Every rule that is graded has a number, and is in a docstring below. In all of them:
 
 - a `message` is the SDK's `response.choices[0].message`, and a `call` is a dict from step 1;
 - an *error* is a JSON object, as a string, with a non-empty string under "error", such as
-  '{"error": "no such tool: fly"}'. What an error names goes in that string. Other keys are fine;
-- the wording of your messages is not graded, apart from the words that a rule names;
+  '{"error": "no such tool: fly"}'. An error "names" what is in that string. Other keys are fine;
+- the wording of your messages is not graded, apart from the words that a rule asks for;
 - you may add helpers, print, and import from the standard library, openai and jsonschema.
 """
 
@@ -38,7 +38,7 @@ def parse_tool_calls(message: ChatCompletionMessage) -> list[Call]:
     1.1 Return a list with one dict per call in `message.tool_calls`, in order, with exactly the keys
         "id", "name" and "arguments".
     1.2 "arguments" stays as the server sent it: not parsed, not tidied, even when it is not JSON.
-    1.3 `tool_calls` of None or [] gives []. Text beside the calls changes nothing.
+    1.3 `tool_calls` of None or [] gives []. Text in the same message changes nothing.
     """
     # TODO step 1
     raise todo(1)
@@ -49,10 +49,10 @@ def build_registry(specs: list[Any], module: object = tools) -> Registry:
 
     A spec looks like {"type": "function", "function": {"name": ..., "parameters": ...}}.
 
-    2.1 Return a dict from each name in `specs` to the function of that name in `module`, holding
+    2.1 Return a dict from each name in `specs` to the function of that name in `module`. It holds
         nothing else.
-    2.2 A declared name that is missing or not callable raises an exception, of any ordinary type,
-        that names it.
+    2.2 If a name in `specs` is missing from `module`, or is not callable, raise an exception (of any
+        ordinary type) with that name in its message.
     """
     # TODO step 2
     raise todo(2)
@@ -63,8 +63,8 @@ def dispatch(registry: Registry, name: str, args: dict[str, Any]) -> str:
 
     2.3 Call the tool with `args` as keyword arguments, and return its value JSON-encoded, with no
         wrapper.
-    2.4 A name that is not in the registry returns an error that names it. You may catch a tool's
-        exception or let it pass: step 5 deals with it.
+    2.4 For a name that is not in the registry, return an error that names it. You do not have to catch
+        a tool's exception: step 5 deals with it.
     """
     # TODO step 2
     raise todo(2)
@@ -116,30 +116,40 @@ class Agent:
     def run(self, question: str) -> Result:
         """Step 3, the loop: ask, run the tools, and ask again.
 
-        The hooks named here are steps 4 to 7. Their stubs pass through, so call them now.
+        Write it in three stages, and check after each. The lesson shows what each stage is for.
 
-        3.1 Each run starts a new `Result(question)`, whose `messages` begin with `self.system` as the
+        Stage 1: answer a question. Get each reply from `self.call_model(result.messages)`. Run each of
+        its calls with `execute_call(self, call)`, and send back what that returns in a "tool" message.
+
+        3.1 Each run starts a new `Result(question)`. Its `messages` begin with `self.system` as the
             "system" message, then the question as the "user" message. Messages are plain dicts.
-        3.2 Before each completion ask `self.over_budget(result)`. A name stops the run and goes in
-            `stopped_by`. `run` checks no limit itself.
-        3.3 Add 1 to `steps`, then call `self.call_model(messages)` with the whole conversation. None
-            stops the run, with "provider_error" in `stopped_by`.
-        3.4 Add the response's `usage.total_tokens` to `tokens`. Missing usage or a missing total adds 0.
-        3.5 Append the assistant's message to `result.messages`, the final one too, with the extra
+        3.5 Append each assistant's message to `result.messages`, the final one too, with the extra
             fields that the server put on it and on its calls. `assistant_message(message)` keeps them.
-        3.6 No tool calls ends the run and calls continue it, whatever `finish_reason` says. `answer`
-            is the text, or "" when there is none: `text_of(message)` gives it. A stopped run's
-            `answer` is None. Not graded: content that is a list of parts.
-        3.7 For each call, one at a time, in order, ask `self.refuse_call(result)`. A string is the
-            call's content, and the tool does not run. None means that the content is
-            `execute_call(self, call)`.
+        3.6 A reply with no tool calls ends the run, and one with calls continues it, whatever
+            `finish_reason` says. `answer` is the text, or "" when there is none: `text_of(message)`
+            gives it. A stopped run's `answer` is None. Not graded: content that is a list of parts.
+
+        Stage 2: keep the records, so that the result says what the run did.
+
+        3.3 Add 1 to `steps`, then call `self.call_model(messages)` with the whole conversation. If it
+            returns None, stop, and put "provider_error" in `stopped_by`.
+        3.4 Add the response's `usage.total_tokens` to `tokens`. Missing usage or a missing total adds 0.
+        3.9 Add {"name", "arguments", "result"} to `result.tool_calls` for each call that was not
+            refused, before you go on to the next call: raw arguments, and the content the model saw.
+        3.10 Whether the run was answered or stopped, return the result with `duration_ms` set. Do not
+            catch exceptions.
+
+        Stage 3: call the hooks. Steps 4 and 7 will fill them in, and their stubs change nothing.
+
+        3.2 Before each completion, call `self.over_budget(result)`. If it returns a string, stop, and
+            put that string in `stopped_by`. `run` checks no limit itself.
+        3.7 For each call, one at a time and in order, call `self.refuse_call(result)`. If it returns a
+            string, that is the call's content, and the tool does not run. If it returns None, the
+            content is `execute_call(self, call)`.
         3.8 Pass every content, a refusal too, through `self.on_tool_result(result, call, content,
             elapsed_ms)`. What that returns is the "content" of a message with "role" "tool" and the
             call's id as "tool_call_id". `elapsed_ms` is this call's own time in milliseconds; a
             refusal's may be 0.
-        3.9 Add {"name", "arguments", "result"} to `result.tool_calls` for each call that was not
-            refused, before the next call is looked at: raw arguments, and the content the model saw.
-        3.10 Answered or stopped, return the result with `duration_ms` set. Exceptions pass.
         """
         # TODO step 3
         raise todo(3)
@@ -150,13 +160,14 @@ class Agent:
         4.1 A budget is spent when used >= limit: `result.steps` against `self.max_steps`,
             `len(result.tool_calls)` against `self.max_tool_calls`, and `result.tokens` against
             `self.token_budget`.
-        4.2 Return the first that is spent of "max_steps", "max_tool_calls", "token_budget", or None.
+        4.2 Return the name of the first budget that is spent, in the order "max_steps",
+            "max_tool_calls", "token_budget". If none is spent, return None.
         """
         # TODO step 4
         return None
 
     def refuse_call(self, result: Result) -> str | None:
-        """Step 4, budgets: make the tool cap hold inside one batch of calls.
+        """Step 4, budgets: keep to the tool-call limit, also when one reply has many calls.
 
         4.3 Once the tool-call budget is spent, return an error that also has "executed": false.
             Otherwise return None, whatever the other two budgets say.
@@ -169,15 +180,15 @@ class Agent:
 
         5.5 Call `self.client.chat.completions.create` with `model=self.model, messages=messages,
             tools=self.specs, **self.options`, up to `self.retries + 1` times. Return the first
-            response that has choices, or None. KeyboardInterrupt passes.
+            response that has choices, or None if there is none. Do not catch KeyboardInterrupt.
         5.6 Try again after `openai.APIConnectionError` (time-outs included), after an error whose
             `status_code` is 408, 429 or 5xx, and after a response whose `choices` is None or empty.
-            Any other 4xx returns None at once. Not graded: 409, other exceptions, other malformed
-            replies.
-        5.7 Between attempts, and only between them, `time.sleep` once. After this completion's failed
-            attempt n (from 1), wait `max(0.5 * 2 ** (n - 1), retry_after(error))` seconds, where
-            `error` is that attempt's, if it raised one. Up to 25% of added jitter is fine. Not graded:
-            waits above 60 s, and a date in the header.
+            After any other 4xx, return None at once. Not graded: 409, other exceptions, other
+            malformed replies.
+        5.7 Between attempts, and only between them, call `time.sleep` once. After failed attempt n
+            (counted from 1 for each completion), wait `max(0.5 * 2 ** (n - 1), retry_after(error))`
+            seconds. `error` is what that attempt raised, if anything. You may add up to 25% at random.
+            Not graded: waits above 60 s, and a date in the header.
         """
         # TODO step 5
         response: ChatCompletion = self.client.chat.completions.create(
@@ -186,13 +197,13 @@ class Agent:
         return response
 
     def on_tool_result(self, result: Result, call: Call, content: str, elapsed_ms: float) -> str:
-        """Step 7, tracing: bound what the model sees, and keep a record. (Steps 5 and 6 go on below.)
+        """Step 7, tracing: limit what the model sees, and keep a record. (Steps 5 and 6 are below.)
 
-        7.1 Content of at most `self.max_result_chars` characters comes back unchanged.
-        7.2 Longer content comes back as at least its first `max_result_chars - 80` characters, then a
-            marker with the word "truncated": at most `max_result_chars` characters in all. This holds
-            with tracing off too.
-        7.3 Each call is one `self.trace` record with "step" (`result.steps`), "call_id", "tool",
+        7.1 Return content of at most `self.max_result_chars` characters unchanged.
+        7.2 Of longer content, return at least its first `max_result_chars - 80` characters, then a
+            marker with the word "truncated": at most `max_result_chars` characters in all. Do this
+            when tracing is off too.
+        7.3 Call `self.trace` once, with a dict of "step" (`result.steps`), "call_id", "tool",
             "elapsed_ms" (rounding to whole milliseconds is fine), "result_chars" (before any cut) and
             "truncated" (a boolean). Other keys are fine.
         """
@@ -210,7 +221,7 @@ class Agent:
 
 
 def run_tool(agent: Agent, name: str, args: dict[str, Any]) -> str:
-    """The only road to a tool, so that the policy sees every call."""
+    """The only way to run a tool, so that the policy sees every call."""
     denial = check_policy(agent, name, args)
     if denial is not None:
         return json.dumps({"error": denial, "executed": False})
@@ -220,16 +231,16 @@ def run_tool(agent: Agent, name: str, args: dict[str, Any]) -> str:
 def execute_call(agent: Agent, call: Call) -> str:
     """Step 5, errors: turn whatever goes wrong into something that the model can read.
 
-    5.1 Return `run_tool(agent, name, args)`, and never raise an Exception, whatever raised it.
-        KeyboardInterrupt passes. A tool runs at most once per call.
+    5.1 Return `run_tool(agent, name, args)`, and never raise an Exception, wherever it comes from.
+        Do not catch KeyboardInterrupt. A tool runs at most once per call.
     5.2 Arguments of "" or None mean {}. Text that is not JSON, or JSON that is not an object, is an
         error. Not graded: NaN and Infinity, spaces alone, and arguments that are neither text nor None.
-    5.3 Arguments that break `agent.schemas[name]` (use jsonschema) are an error that names a property
-        at fault. The validation error's `message` alone may not, so see its `json_path`. A name with
-        no schema accepts any object. When 5.2 or 5.3 gives an error, neither the policy nor the tool
-        is reached. Of two faults in one call, either may be reported.
-    5.4 A tool that is not in the registry is an error that names it. A tool that raises is an error
-        that holds the exception's message, and is still an error when that message is empty.
+    5.3 If the arguments do not fit `agent.schemas[name]` (use jsonschema), return an error that names
+        a wrong property. The validation error's `message` may not name it, so see its `json_path`. A
+        name with no schema accepts any object. When 5.2 or 5.3 gives an error, neither the policy nor
+        the tool is called. If one call has two faults, report either.
+    5.4 For a tool that is not in the registry, return an error that names it. If a tool raises, return
+        an error that holds the exception's message. It is still an error when that message is empty.
     """
     # TODO step 5
     return run_tool(agent, call["name"], json.loads(call["arguments"]))
@@ -238,8 +249,8 @@ def execute_call(agent: Agent, call: Call) -> str:
 def check_policy(agent: Agent, name: str, args: dict[str, Any]) -> str | None:
     """Step 6, policy: decide in code what the model may do.
 
-    6.1 Return None to allow the call, or a non-empty reason to deny it. Never prompt.
-    6.2 A tool outside SIDE_EFFECT_TOOLS is allowed and not audited.
+    6.1 Return None to allow the call, or a non-empty reason to deny it. Never ask for input.
+    6.2 A tool that is not in SIDE_EFFECT_TOOLS is allowed and not audited.
     6.3 A "refund" needs a string "order_id" and an "amount_usd" that is a finite number above 0.
         Anything else (a string, a boolean, NaN, a missing key) is denied, even with `auto_approve`.
     6.4 A refund is allowed while the order's approved total, this amount included, is at most
@@ -249,9 +260,9 @@ def check_policy(agent: Agent, name: str, args: dict[str, Any]) -> str | None:
         no empty order id.
     6.5 Any other tool in SIDE_EFFECT_TOOLS is allowed only with `auto_approve`. Checks may add names
         to that set.
-    6.6 Each decision on a tool in SIDE_EFFECT_TOOLS, every refund included, is one `agent.audit`
-        record with "tool", "args", "decision" ("allow" or "deny") and, for a denial, "reason". Other
-        keys are fine.
+    6.6 For each decision on a tool in SIDE_EFFECT_TOOLS, every refund included, call `agent.audit`
+        once, with a dict of "tool", "args", "decision" ("allow" or "deny") and, for a denial, "reason".
+        Other keys are fine.
     """
     # TODO step 6
     return None
