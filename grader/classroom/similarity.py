@@ -1,132 +1,183 @@
-"""Ranks pairs of submissions, and likeness to the answer key, for a person to judge. It changes no mark.
+"""Finds work that is like the answer key or like another student's, step by step. It changes no score.
 
-copydetect hides names and picks fingerprints, by winnowing. We choose what is compared: only what a
-student wrote, less what the starter has and what most of the class shares.
+Each function's answers are sorted into groups, and the answer key is the first to start one. So however many
+students pasted it, they are one group, and what they share never looks like the usual way to write the step.
+docs/similarity.md gives the method and its measurements.
 """
 
-import ast
-import importlib.util
-import zlib
+import heapq
 from collections import Counter, defaultdict
-from collections.abc import Mapping
-from copy import copy
-from dataclasses import dataclass, field
-from itertools import combinations
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from typing import Any
 
-from grader.course import Course, Files
-from grader.course.definitions import Definition, readable_definitions
+from grader.classroom.fingerprints import Answer, Fingerprint, Place, Work, WorkReader
+from grader.course import Course, Files, Step
 
-GRAM_CHARS, WINDOW = 25, 4
-LEAST_SHARED = 20  # fingerprints, or about four lines; short stubs make less than that meaningless
-LEAST_LIKENESS = 0.5
-COMMONPLACE = 30  # different files with one fingerprint. Past this it is an idiom, and pairing them is slow
-SHOWN = 50
-NOT_INSTALLED = (
-    "Similarity was not measured. To add it: `make extra similarity`, or `pip install copydetect`."
-)
+LEAST_LIKENESS = 0.75
+LONG = 60  # fingerprints, or about ten lines. Honest answers that are shorter often have the same structure
+LEAST_UNUSUAL = 15  # of the fingerprints that two long answers share
+LEAST_BETWEEN_STUDENTS = 40  # a class has so many pairs that some share a short function and its message
+USUAL_SHARE = 0.1  # a fingerprint is usual when more than this share of the different answers has it
+NEAREST = 5  # groups that an answer is compared with in full
+NOT_INSTALLED = "The comparison of submissions did not finish."
 
-Fingerprints = frozenset[int]
+Fingerprints = frozenset[Fingerprint]
 
 
 @dataclass(frozen=True)
 class Match:
-    students: list[str]
-    likeness: float  # the share of the smaller one's fingerprints that the other has too
-    shared: int
+    """Each of `copies` is like `original`. The names are for convenience: nothing shows who copied whom."""
+
+    original: Work
+    copies: list[Work]
+    places: dict[Place, int]  # where they are alike, and the step that each place belongs to
+    with_key: bool
+    page: str = ""
+
+    @property
+    def students(self) -> list[str]:
+        return [work.owner for work in (self.copies if self.with_key else [self.original, *self.copies])]
+
+    @property
+    def steps(self) -> list[int]:
+        return sorted(set(self.places.values()))
+
+    def overlap(self, copy: Work) -> tuple[int, float]:
+        """How many fingerprints a copy shares, and what part that is of the shorter answers."""
+        pairs = [(self.original.answers[p].fingerprints, copy.answers[p].fingerprints) for p in self.places]
+        shared = sum(len(ours & theirs) for ours, theirs in pairs)
+        return shared, shared / sum(min(map(len, pair)) for pair in pairs) if pairs else 1
+
+    @property
+    def shared(self) -> int:
+        return min(self.overlap(copy)[0] for copy in self.copies)
+
+    @property
+    def likeness(self) -> float:
+        return round(min(self.overlap(copy)[1] for copy in self.copies), 2)
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("students", "likeness", "shared", "steps", "page")}
+
+    __dict__ = property(to_json)  # until results.py calls to_json
 
 
-@dataclass
+@dataclass(frozen=True)
 class Similarity:
     measured: bool = False
-    pairs: list[Match] = field(default_factory=list)
+    pairs: list[Match] = field(default_factory=list)  # of two students or more
     like_the_key: list[Match] = field(default_factory=list)
+    not_compared: list[str] = field(default_factory=list)
+
+    def to_json(self) -> dict[str, Any]:
+        matches = {name: [m.to_json() for m in getattr(self, name)] for name in ("pairs", "like_the_key")}
+        return {**vars(self), **matches}
 
 
-def compare(course: Course, work: dict[str, Files], teams: Mapping[str, object]) -> Similarity:
-    """Students with the same entry in `teams` handed in together, and are not a match."""
-    if importlib.util.find_spec("copydetect") is None:
-        return Similarity()
-    reader = _Reader(course.starter())
-    prints = {student: reader.fingerprints(files) for student, files in work.items()}
-    counts = Counter(each for own in prints.values() for each in own)
-    common = {each for each, count in counts.items() if count > max(len(work) / 2, 3)}
-    alike: dict[Fingerprints, list[str]] = defaultdict(list)
-    for student, own in prints.items():
-        if len(distinctive := own - common) >= LEAST_SHARED:
-            alike[distinctive].append(student)
+def compare(
+    course: Course,
+    work: Mapping[str, Files],
+    teams: Mapping[str, Hashable],
+    steps: list[Step] | None = None,
+    earlier: Mapping[str, Files] | None = None,
+) -> Similarity:
+    """Students with the same entry in `teams` are not a match. Nor are two files of `earlier` terms."""
+    reader = WorkReader(course, course.steps if steps is None else steps)
+    key = reader.read("", course.solved() if course.has_key else {})
+    old = [reader.read(*each) for each in sorted((earlier or {}).items())]
+    new = [reader.read(*each) for each in sorted(work.items())]
+    team_of: dict[Work, Hashable] = {each: teams.get(each.owner, each) for each in new}
 
-    pairs = [match for match in _pairs(alike) if len({teams[student] for student in match.students}) > 1]
-    key = reader.fingerprints(course.solved()) if course.has_key else frozenset()
-    like_the_key = [
-        Match([student], len(own & key) / len(own), len(own & key))
-        for own, students in alike.items()
-        for student in students
-    ]
-    return Similarity(True, _best(pairs), _best(like_the_key))
+    like_the_key = {each: _steps_word_for_word(key, each, reader.step_of) for each in new}
+    alike: dict[tuple[Work, ...], set[Place]] = defaultdict(set)
+    for place in reader.step_of:
+        for group in _suspicious_groups([key, *old, *new], place):
+            if group[0] is key:
+                for each in like_the_key.keys() & group:
+                    like_the_key[each].add(place)
+            else:
+                alike[tuple(group)].add(place)
+    for group in _identical(key, [*old, *new]):
+        alike[tuple(group)].update(group[0].answers)
 
+    def match(works: Iterable[Work], places: set[Place]) -> Match:
+        first, *rest = works
+        return Match(first, rest, {p: n for p, n in reader.step_of.items() if p in places}, first is key)
 
-def _pairs(alike: dict[Fingerprints, list[str]]) -> list[Match]:
-    groups = list(alike.items())
-    holders = defaultdict(list)
-    for index, (own, _) in enumerate(groups):
-        for each in own:
-            holders[each].append(index)
-    neighbours = {
-        pair
-        for pair, count in Counter(
-            pair for held in holders.values() if len(held) <= COMMONPLACE for pair in combinations(held, 2)
-        ).items()
-        if count >= LEAST_SHARED // 2
-    }
-    matches = [Match(students, 1.0, len(own)) for own, students in groups if len(students) > 1]
-    for first, second in sorted(neighbours):
-        (ours, these), (theirs, those) = groups[first], groups[second]
-        shared = len(ours & theirs)
-        matches.append(Match(these + those, shared / min(len(ours), len(theirs)), shared))
-    return matches
+    pairs = [match(group, places) for group, places in alike.items() if len(set(map(team_of.get, group))) > 1]
+    return Similarity(
+        measured=True,
+        pairs=_ranked([m for m in pairs if m.shared >= LEAST_BETWEEN_STUDENTS or not m.places], "group"),
+        like_the_key=_ranked(
+            [match([key, w], places) for w, places in like_the_key.items() if places], "key"
+        ),
+        not_compared=[each.owner for each in new if each.unread],
+    )
 
 
-def _best(matches: list[Match]) -> list[Match]:
-    notable = [each for each in matches if each.likeness >= LEAST_LIKENESS and each.shared >= LEAST_SHARED]
-    return sorted(notable, key=lambda each: (-each.likeness, -each.shared, each.students))[:SHOWN]
+def _steps_word_for_word(key: Work, work: Work, step_of: dict[Place, int]) -> set[Place]:
+    """This finds a pasted step that is too short to be told by its structure or its messages."""
+    differing = {step_of[place] for place, answer in key.answers.items() if work.answers.get(place) != answer}
+    return {place for place in key.answers if step_of[place] not in differing}
 
 
-class _Reader:
-    def __init__(self, starter: Files) -> None:
-        self._known: dict[tuple[str, bytes], Fingerprints] = {}
-        self._given: Fingerprints = frozenset()
-        self._given = self.fingerprints(starter)
-
-    def fingerprints(self, files: Files) -> Fingerprints:
-        found: set[int] = set()
-        for source in files.values():
-            lines = source.splitlines()
-            for definition in readable_definitions(source).values():
-                text = b"\n".join(lines[definition.first_line - 1 : definition.last_line])
-                if (definition.name, text) not in self._known:  # most of a file is the starter's
-                    self._known[definition.name, text] = _winnow(_bare_code(definition))
-                found |= self._known[definition.name, text]
-        return frozenset(found - self._given)
+def _identical(key: Work, works: list[Work]) -> Iterator[list[Work]]:
+    """Identical files count even when they are like the key, since the same change to it is no accident."""
+    groups = defaultdict(list)
+    for work in works:
+        size = sum(len(answer.fingerprints) for answer in work.answers.values())
+        if work.unread or (size >= LONG and not work.answers.items() <= key.answers.items()):
+            groups[frozenset(work.answers.items()), work.unread].append(work)
+    return (group for group in groups.values() if len(group) > 1)
 
 
-def _bare_code(definition: Definition) -> str:
-    """A function or constant in one layout, with no comments or docstring."""
-    node = copy(definition.code)
-    if isinstance(node, ast.FunctionDef) and definition.docstring:
-        node.body = node.body[1:]
-    try:
-        return ast.unparse(node) if node and not isinstance(node, ast.ClassDef) else ""
-    except (RecursionError, ValueError):  # too deep or too long a number to print
-        return ""
+def _suspicious_groups(works: list[Work], place: Place) -> Iterator[list[Work]]:
+    """Each group is in the order of `works`."""
+    owners: dict[Answer, list[int]] = defaultdict(list)
+    for index, work in enumerate(works):
+        if place in work.answers:
+            owners[work.answers[place]].append(index)
+    different = _groups(owners, lambda a, b: len(a & b) >= LEAST_LIKENESS * max(len(a), len(b)))
+    counts = Counter(chain.from_iterable(group[0].fingerprints for group in different))
+    usual = {each for each, count in counts.items() if count > max(USUAL_SHARE * len(different), 2)}
+
+    def is_copy(ours: Fingerprints, theirs: Fingerprints) -> bool:
+        shared = ours & theirs
+        unusual = shared - usual
+        has_message = any(isinstance(each, str) for each in unusual)
+        is_long = len(shared) >= LONG and len(unusual) >= LEAST_UNUSUAL
+        return len(shared) >= LEAST_LIKENESS * min(len(ours), len(theirs)) and (has_message or is_long)
+
+    for group in _groups(owners, is_copy):
+        first = group[0].fingerprints
+        members = sorted(index for answer in group for index in owners[answer])
+        # A long answer that is repeated word for word counts even if each of its parts is usual.
+        if len(members) > 1 and (len(first) >= LONG or is_copy(first, first)):
+            yield [works[index] for index in members]
 
 
-def _winnow(code: str) -> Fingerprints:
-    import numpy
-    from copydetect.utils import filter_code, winnow
+def _groups(
+    answers: Iterable[Answer], are_alike: Callable[[Fingerprints, Fingerprints], bool]
+) -> list[list[Answer]]:
+    """Each answer joins the nearest group whose first answer it is like, or else starts a new one."""
+    groups: list[list[Answer]] = []
+    groups_with: dict[Fingerprint, list[int]] = defaultdict(list)
+    for answer in answers:
+        own = answer.fingerprints
+        shared = Counter(chain.from_iterable(groups_with.get(each, ()) for each in own))
+        for index in heapq.nlargest(NEAREST, sorted(shared), key=shared.__getitem__):
+            if are_alike(own, groups[index][0].fingerprints):
+                groups[index].append(answer)
+                break
+        else:
+            for each in own:
+                groups_with[each].append(len(groups))
+            groups.append([answer])
+    return groups
 
-    text = filter_code(code, "code.py", "python")[0].encode(errors="replace")
-    if len(text) < GRAM_CHARS + WINDOW:
-        return frozenset()
-    # copydetect's own hashes differ from run to run, and so would the ranking.
-    hashes = [zlib.crc32(text[start : start + GRAM_CHARS]) for start in range(len(text) - GRAM_CHARS + 1)]
-    return frozenset(map(int, winnow(numpy.array(hashes, dtype=numpy.int64), WINDOW)[0]))
+
+def _ranked(matches: list[Match], stem: str) -> list[Match]:
+    ordered = sorted(matches, key=lambda match: (-match.shared, match.students))
+    return [replace(match, page=f"similarity/{stem}-{n}.html") for n, match in enumerate(ordered, 1)]
