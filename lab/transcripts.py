@@ -8,7 +8,7 @@ from typing import Any
 import jsonschema
 
 FIXTURES = Path(__file__).resolve().parent.parent / "fixtures"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # version 1 is the same, without streamed turns
 
 Transcript = dict[str, Any]
 Turn = dict[str, Any]

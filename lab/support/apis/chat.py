@@ -1,17 +1,66 @@
-"""Why a chat completions server would refuse a conversation with a 400.
+"""The chat completions API: what it refuses with a 400, and how it streams a reply.
 
 The rules come from providers' documentation and public bug reports. A message is never refused for
 an oddity that the server itself put in it.
 """
 
+from collections.abc import Iterator
 from typing import Any
 
+from support.apis import Json, Unsupported, openai_error, pieces
+from transcripts import Turn, message_of
+
 Message = dict[str, Any]
+PATH = "/chat/completions"
 ROLES = ("system", "developer", "user", "assistant", "tool")
+STREAMED_TEXT = ("reasoning", "reasoning_content", "content", "refusal")
+
+error = openai_error
 
 
-def refusal(request: dict[str, Any], sent: list[Message]) -> str | None:
-    """The first fault in the request, or None. `sent` holds the server's own earlier replies."""
+def conversation(request: Json) -> Json:
+    return request
+
+
+def body(reply: Json, request: Json) -> Json:
+    if "output" in reply:
+        raise Unsupported("serve a turn of the Responses API as a chat completion")
+    return reply
+
+
+def events(reply: Json, request: Json) -> list[Any]:
+    """The chunks that OpenAI would send. A reply with no choices, such as an error, is one chunk."""
+    if not body(reply, request).get("choices"):
+        return [reply, "[DONE]"]
+    ending = dict(reply["choices"][0])
+    message = ending.pop("message", None) or {}
+    choices = [{"index": 0, "delta": delta, "finish_reason": None} for delta in _deltas(message)]
+    choices.append({**ending, "delta": {}})
+    shared = {key: value for key, value in reply.items() if key != "usage"}
+    shared["object"] = "chat.completion.chunk"
+    chunks = [{**shared, "choices": [choice]} for choice in choices]
+    if reply.get("usage") and (request.get("stream_options") or {}).get("include_usage"):
+        chunks.append({**shared, "choices": [], "usage": reply["usage"]})
+    return [*chunks, "[DONE]"]
+
+
+def _deltas(message: Message) -> Iterator[Json]:
+    texts = [field for field in STREAMED_TEXT if isinstance(message.get(field), str) and message[field]]
+    yield {field: value for field, value in message.items() if field not in (*texts, "tool_calls")}
+    for field in texts:
+        yield from ({field: piece} for piece in pieces(message[field]))
+    for index, call in enumerate(message.get("tool_calls") or []):
+        arguments = (call.get("function") or {}).get("arguments")
+        if not isinstance(arguments, str):
+            yield {"tool_calls": [{**call, "index": index}]}
+            continue
+        yield {"tool_calls": [{**call, "index": index, "function": {**call["function"], "arguments": ""}}]}
+        for piece in pieces(arguments):
+            yield {"tool_calls": [{"index": index, "function": {"arguments": piece}}]}
+
+
+def refusal(request: Json, played: list[Turn]) -> str | None:
+    sent = [message for turn in played if (message := message_of(turn))]
     messages = request.get("messages")
     if not request.get("model"):
         return "the request names no model"

@@ -1,16 +1,43 @@
-"""Why Anthropic's Messages API would refuse a conversation with a 400.
+"""Anthropic's Messages API: what it refuses with a 400.
 
 The rules come from its documentation and from public bug reports.
 """
 
 from typing import Any
 
+from support.apis import Json, Unsupported
+from transcripts import Turn
+
 Block = dict[str, Any]
+PATH = "/messages"
 THINKING_FIELDS = ("type", "thinking", "signature", "data")
 
 
-def refusal(request: dict[str, Any], sent: list[list[Block]]) -> str | None:
-    """The first fault in the request, or None. `sent` holds the content of the server's earlier replies."""
+def conversation(request: Json) -> Json:
+    return request
+
+
+def body(reply: Json, request: Json) -> Json:
+    if "choices" in reply or "output" in reply:
+        raise Unsupported("serve a turn of another API on the Messages API")
+    return reply
+
+
+def events(reply: Json, request: Json) -> list[Any]:
+    raise Unsupported('stream on the Messages API, unless the turn has its own "stream"')
+
+
+def error(message: str, code: str | None) -> Json:
+    return {"type": "error", "error": {"type": "invalid_request_error", "message": message}}
+
+
+def content_of(turn: Turn) -> list[Block]:
+    reply = turn.get("body")
+    return list(reply.get("content") or []) if isinstance(reply, dict) else []
+
+
+def refusal(request: Json, played: list[Turn]) -> str | None:
+    sent = [content_of(turn) for turn in played]
     messages = request.get("messages")
     if not request.get("model") or not request.get("max_tokens"):
         return "the request needs a model and max_tokens"
