@@ -1,0 +1,88 @@
+"""A tool as the assistant sees it: a function, its spec, and what its owner declares about it.
+
+@tool(read_only=True)
+def count_words(text: str) -> int:
+    '''Count the words in a text.'''
+    return len(text.split())
+"""
+
+import inspect
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, overload
+
+from pydantic import TypeAdapter, validate_call
+from pydantic.json_schema import GenerateJsonSchema
+
+Function = Callable[..., Any]
+VALID_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")  # OpenAI, Anthropic and Gemini all accept these
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    parameters: dict[str, Any]  # a JSON Schema of the arguments
+    function: Function
+    read_only: bool = False  # it changes nothing, so it may run with no approval, and beside other calls
+    trusted: bool = False  # its result never holds text that an outsider wrote
+    private: bool = True  # its result may hold data that outsiders must not see
+    outbound: bool = False  # outsiders can see its arguments, as a web site sees the address that you open
+
+    @classmethod
+    def from_spec(cls, spec: dict[str, Any], function: Function, **declared: bool) -> "Tool":
+        """For a tool that already has a spec in the chat completions format."""
+        about = spec["function"]
+        parameters = about.get("parameters") or {"type": "object", "properties": {}}
+        return cls(about["name"], about.get("description", ""), parameters, function, **declared)
+
+    @property
+    def spec(self) -> dict[str, Any]:
+        about = {"name": self.name, "description": self.description, "parameters": self.parameters}
+        return {"type": "function", "function": about}
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        return self.function(*args, **kwargs)
+
+
+@overload
+def tool(function: Function, /) -> Tool: ...
+@overload
+def tool(**declared: bool) -> Callable[[Function], Tool]: ...
+def tool(function: Function | None = None, /, **declared: bool) -> Tool | Callable[[Function], Tool]:
+    """Make a Tool from a function's name, docstring and type annotations.
+
+    Write `@tool` for a tool with a side effect, and `@tool(read_only=True)` for one without. Tool's
+    other fields can be declared in the same way. To describe an argument or to limit its values,
+    annotate it as `Annotated[int, pydantic.Field(description="...", ge=1)]`.
+    """
+
+    def decorate(function: Function) -> Tool:
+        _check_usable(function)
+        parameters = TypeAdapter(function).json_schema(schema_generator=_SchemaWithoutTitles)
+        # validate_call turns JSON into the annotated types, such as "2030-01-31" into a date.
+        description = inspect.getdoc(function) or ""
+        return Tool(function.__name__, description, parameters, validate_call(function), **declared)
+
+    return decorate(function) if function else decorate
+
+
+def _check_usable(function: Function) -> None:
+    name = function.__name__
+    if not VALID_NAME.fullmatch(name):
+        raise ValueError(f"The tool {name} needs a name of at most 64 ASCII letters, digits and underscores.")
+    if not inspect.getdoc(function):
+        raise ValueError(f"The tool {name} needs a docstring: it tells the model what the tool is for.")
+    if inspect.iscoroutinefunction(function):
+        raise ValueError(f"The tool {name} cannot be `async def`. Use `def`, with asyncio.run inside it.")
+    for parameter in inspect.signature(function).parameters.values():
+        if parameter.kind in (parameter.POSITIONAL_ONLY, parameter.VAR_POSITIONAL):
+            raise ValueError(f"The tool {name} gets its arguments by name, so it cannot take {parameter}.")
+
+
+class _SchemaWithoutTitles(GenerateJsonSchema):
+    """A title only repeats an argument's name, and costs tokens in every request."""
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
