@@ -11,9 +11,9 @@ from grader.errors import InputError
 TEXT_BYTES = 20 * 1024 * 1024
 
 
-def read_text(path: Path) -> str:
-    if path.stat().st_size > TEXT_BYTES:
-        raise InputError(f"{path} is over the limit of {TEXT_BYTES // 1024**2} MB.")
+def read_text(path: Path, limit: int = TEXT_BYTES) -> str:
+    if path.stat().st_size > limit:
+        raise InputError(f"{path} is over the limit of {limit // 1024**2} MB.")
     try:
         return path.read_bytes().decode("utf-8-sig")
     except UnicodeDecodeError as error:

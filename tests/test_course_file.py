@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from grader.classroom.course_file import Deadline, read_course_file
+from grader.classroom.course_file import CourseFile, read_course_file
+from grader.classroom.course_tables import Deadline
 from grader.errors import InputError
 from tests.helpers import COURSE
 
@@ -39,7 +40,7 @@ def test_a_file_as_windows_saves_it_reads_like_a_clean_one(tmp_path):
         ("sead = 1", "sead is not a key"),
         ("seed = secret", "not valid TOML.*line 1"),
         ('seed = " "', "seed cannot be blank"),
-        ("format_version = 2", "format_version should be 1"),
+        ("format_version = 3", "format_version should be 1 or 2"),
         ("[steps]\n12 = 1", "steps.12: There is no step 12"),
         ("[steps]\n1 = -1", "steps.1 should be greater"),
         ("[steps]\n1 = nan", "steps.1 should be"),
@@ -66,20 +67,19 @@ def test_an_error_names_the_key(tmp_path, text, cause):
         (utc("2026-03-29T21:59:00"), 1),  # the clocks went forward, so this late day had 23 hours
         (utc("2026-03-29T22:00:00"), 2),
         (datetime(2026, 3, 29, 23, 59), 1),  # a time with no zone is in the course's
-        (None, 0),
     ],
 )
 def test_late_days_follow_the_wall_clock(tmp_path, handed_in, days):
-    assert read(tmp_path, DEADLINE).days_late("11", handed_in) == days
+    assignment = read(tmp_path, DEADLINE).assignment(COURSE)
+    assert assignment.days_late(handed_in, assignment.due) == days
 
 
-def test_grace_extensions_and_the_cap(tmp_path):
-    settings = read(
-        tmp_path, f"{DEADLINE}grace_minutes = 5\npercent_per_day = 10\nmax_percent = 25\n{EXTENSION}"
-    )
-    assert settings.days_late("12", utc("2026-03-28T23:04:00")) == 0
-    assert [settings.days_late(student, utc("2026-04-02T10:00:00")) for student in ("11", "12")] == [0, 5]
-    assert [settings.late_percent(days) for days in (0, 2, 3)] == [0, 20, 25]
+def test_grace_and_the_most_that_lateness_costs(tmp_path):
+    policy = "grace_minutes = 5\npercent_per_day = 10\nmax_percent = 25\n"
+    assignment = read(tmp_path, DEADLINE + policy).assignment(COURSE)
+    times = [utc("2026-03-28T23:04:00"), utc("2026-03-28T23:04:01"), utc("2026-04-02T10:00:00")]
+    assert [assignment.days_late(time, assignment.due) for time in times] == [0, 1, 5]
+    assert [assignment.late_percent(days) for days in (0, 2, 3)] == [0, 20, 25]
 
 
 @given(
@@ -87,6 +87,7 @@ def test_grace_extensions_and_the_cap(tmp_path):
 )
 def test_handing_in_later_is_never_better(due, minutes, more):
     deadline = Deadline(due=datetime.fromisoformat(due), time_zone="Europe/Berlin")
+    assignment = CourseFile(deadline=deadline).assignment(COURSE)
     first = utc(due) + timedelta(minutes=minutes)
-    days = [deadline.days_late(time, deadline.due) for time in (first, first + timedelta(minutes=more))]
+    days = [assignment.days_late(time, deadline.due) for time in (first, first + timedelta(minutes=more))]
     assert days[0] <= days[1] <= days[0] + 1

@@ -1,102 +1,47 @@
-"""The course file: what an instructor decides. docs/course-file.md describes it."""
+"""Reads the course file, and refuses one that could give a wrong grade. docs/course-file.md describes it."""
 
-import math
-from datetime import datetime, timedelta, tzinfo
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Annotated, Literal
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from zoneinfo import ZoneInfoNotFoundError
 
 import tomli
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import ValidationError
 
-from grader.checking.outcomes import PUBLIC_SEED
-from grader.course import Course, Step
+from grader.classroom.assignment import Assignment
+from grader.classroom.course_tables import Adjustment, Extension
+from grader.classroom.settings import CourseFile
+from grader.course import Course
 from grader.errors import InputError
 from grader.files import read_text
 
-Name = Annotated[str, BeforeValidator(lambda v: str(v) if type(v) is int else v), Field(pattern=r"\S")]
-Percent = Annotated[float, Field(ge=0, le=100)]
+__all__ = ["CourseFile", "read_course_file"]
+
+MAX_BYTES = 1024 * 1024
+FOLDER_NAME = re.compile(r"\w([\w .-]{0,38}\w)?")
 PLAIN_WORDS = {
     "extra_forbidden": "is not a key of the course file",
     "missing": "is missing",
     "string_pattern_mismatch": "cannot be blank",
+    "too_short": "cannot be empty",
+    "model_type": "must be a table",
     "datetime_type": "must be a date and time with no quotes, such as 2026-03-01T23:59:00",
 }
 
 
-class Table(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
-
-
-class Deadline(Table):
-    due: datetime
-    time_zone: str | None = None
-    grace_minutes: Annotated[float, Field(ge=0, le=1e6)] = 0
-    percent_per_day: Percent = 0
-    max_percent: Percent = 100
-
-    @property
-    def zone(self) -> tzinfo | None:
-        return ZoneInfo(self.time_zone) if self.time_zone else self.due.tzinfo
-
-    def days_late(self, handed_in: datetime, due: datetime) -> int:
-        """A late day ends at the deadline's time on the wall clock, so it may last 23 or 25 hours."""
-        handed_in, due = (
-            t.astimezone(self.zone) if t.tzinfo else t.replace(tzinfo=self.zone) for t in (handed_in, due)
-        )
-        grace = timedelta(minutes=self.grace_minutes)
-        if handed_in.timestamp() <= due.timestamp() + grace.total_seconds():
-            return 0
-        return max(math.ceil((handed_in - due - grace) / timedelta(days=1)), 1)
-
-
-class Extension(Table):
-    student: Name
-    due: datetime
-
-
-class Adjustment(Table):
-    student: Name
-    points: float
-    reason: Name
-
-
-class CourseFile(Table):
-    format_version: Literal[1] = 1
-    title: str = "Agent Lab"
-    seed: Name = PUBLIC_SEED
-    steps: dict[str, Annotated[float, Field(ge=0, le=1e6)]] | None = None
-    deadline: Deadline | None = None
-    extensions: list[Extension] = []
-    adjustments: list[Adjustment] = []
-
-    def weights(self, course: Course) -> dict[Step, float]:
-        """The steps to grade, in order, with their points."""
-        if self.steps is None:
-            return {step: step.points for step in course.steps if step.points or not step.elective}
-        chosen = {course.step(number): points for number, points in self.steps.items()}
-        return {step: chosen[step] for step in course.steps if step in chosen}
-
-    def days_late(self, student: str, handed_in: datetime | None) -> int:
-        if not self.deadline or not handed_in:
-            return 0
-        due = next((each.due for each in self.extensions if each.student == student), self.deadline.due)
-        return self.deadline.days_late(handed_in, due)
-
-    def late_percent(self, days: int) -> float:
-        return min(days * self.deadline.percent_per_day, self.deadline.max_percent) if self.deadline else 0
-
-
 def read_course_file(path: Path | None, course: Course, seed: str | None = None) -> CourseFile:
-    settings = CourseFile()
+    settings = CourseFile(format_version=2)
     if path:
         try:
-            settings = CourseFile.model_validate(tomli.loads(read_text(path)))
-        except tomli.TOMLDecodeError as error:
-            raise InputError(f"{path} is not valid TOML: {error}") from None
+            settings = CourseFile.model_validate(tomli.loads(read_text(path, MAX_BYTES)))
         except ValidationError as error:
-            raise InputError("\n".join(f"{path}: {fault}" for fault in _describe(error))) from None
-        if fault := _fault_in(settings, course):
+            raise InputError("\n".join(f"{path}: {fault}" for fault in _describe(error)[:20])) from None
+        except ValueError as error:
+            raise InputError(f"{path} is not valid TOML: {error}") from None
+        except RecursionError:
+            raise InputError(f"{path} has tables or lists that are nested too deeply.") from None
+        if fault := next(_faults(settings, course), None):
             raise InputError(f"{path}: {fault}")
     if seed is not None:
         if not seed.strip():
@@ -113,24 +58,74 @@ def _describe(error: ValidationError) -> list[str]:
     return faults
 
 
-def _fault_in(settings: CourseFile, course: Course) -> str | None:
+def _faults(settings: CourseFile, course: Course) -> Iterator[str]:
+    """Only the first is read, so each test may rely on those before it."""
+    if settings.format_version == 1 and (new := {"caps", "rules"} & settings.model_fields_set):
+        yield f"{min(new)} belong to the new scoring. Make the first line `format_version = 2`."
+    for number in settings.rules:
+        if number not in course.rules:
+            yield f"rules: there is no rule {number}. The rules are in the starter's docstrings."
+    yield from _step_faults(settings, course)
+    yield from _milestone_faults(settings)
+    for assignment in settings.assignments(course):
+        yield from _deadline_faults(assignment)
+
+
+def _step_faults(settings: CourseFile, course: Course) -> Iterator[str]:
     if settings.steps == {}:
-        return "steps is empty. Give each step its points, as in `1 = 10`, or leave the table out."
-    for number in settings.steps or {}:
-        try:
-            course.step(number)
-        except InputError as error:
-            return f"steps.{number}: {error}"
-    if len(settings.weights(course)) < len(settings.steps or {}):
-        return "steps names one step twice."
-    students = [extension.student for extension in settings.extensions]
-    if twice := next((student for student in students if students.count(student) > 1), None):
-        return f"extensions has two entries for {twice}."
-    if not settings.deadline:
-        return "extensions need a [deadline] table." if students else None
+        yield "steps is empty. Give each step its points, as in `1 = 10`, or leave the table out."
+    for name in settings.steps or {}:
+        yield from _unless_a_step(name, f"steps.{name}", course)
+    for milestone in settings.milestones:
+        for name in milestone.steps:
+            yield from _unless_a_step(name, f"milestone {milestone.name}", course)
+    weights = settings.weights(course)
+    if len(weights) < len(settings.steps or {}):
+        yield "steps names one step twice."
+    in_milestones = {course.step(name) for each in settings.milestones for name in each.steps}
+    for step in course.steps:
+        if step in in_milestones and step not in weights:
+            yield f"step {step.number} is in a milestone, and has no points in [steps]."
+        if settings.milestones and step in weights and step not in in_milestones:
+            yield f"step {step.number} is in [steps] and in no milestone, so it would never be graded."
+
+
+def _unless_a_step(name: str, key: str, course: Course) -> Iterator[str]:
     try:
-        if settings.deadline.zone is None:
-            return 'deadline.due has no time zone. Add deadline.time_zone, such as "Europe/Berlin".'
+        course.step(name)
+    except InputError as error:
+        yield f"{key}: {error}"
+
+
+def _milestone_faults(settings: CourseFile) -> Iterator[str]:
+    names = [each.name for each in settings.milestones]
+    for name in names:
+        if not FOLDER_NAME.fullmatch(name):
+            yield f"milestone {name!r}: its name is also a folder's. Use up to 40 letters, digits and dashes."
+    for name in _repeated(name.lower() for name in names):
+        yield f"two milestones have the name {name}."
+    entries: list[Extension | Adjustment] = [*settings.extensions, *settings.adjustments]
+    for entry in entries:
+        if entry.milestone not in (names or [None]):
+            advice = f"Give it one of: {', '.join(names)}." if names else "The file has no milestones."
+            yield f"the {type(entry).__name__.lower()} for {entry.student} names no known milestone. {advice}"
+
+
+def _deadline_faults(assignment: Assignment) -> Iterator[str]:
+    deadline = assignment.deadline
+    key = f"milestone {assignment.name}: due" if assignment.name else "deadline.due"
+    for student in _repeated(extension.student for extension in assignment.extensions):
+        yield f"extensions has two entries for {student}."
+    if assignment.extensions and not deadline.due:
+        yield f"extensions need a [deadline], and {key} is missing."
+    if deadline.model_fields_set and not deadline.due and not assignment.name:
+        yield f"{key} is missing."
+    try:
+        if assignment.zone is None and deadline.due:
+            yield f'{key} has no time zone. Add deadline.time_zone, such as "Europe/Berlin".'
     except (ZoneInfoNotFoundError, ValueError, OSError):
-        return f'deadline.time_zone: there is no zone {settings.deadline.time_zone!r}. Try "Europe/Berlin".'
-    return None
+        yield f'deadline.time_zone: there is no zone {deadline.time_zone!r}. Try "Europe/Berlin".'
+
+
+def _repeated(names: Iterable[str]) -> list[str]:
+    return [name for name, count in Counter(names).items() if count > 1]

@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import platform
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import metadata
@@ -15,10 +16,12 @@ from grader.checking.launchers import missing_requirement
 from grader.checking.outcomes import StepResult
 from grader.classroom import reports, scores, similarity
 from grader.classroom.cache import Cache
-from grader.classroom.course_file import Adjustment, CourseFile, Extension
+from grader.classroom.course_file import CourseFile
+from grader.classroom.course_tables import Adjustment, Extension
 from grader.classroom.downloads import Submission, read_download
 from grader.classroom.gradebook import Gradebook
 from grader.classroom.jobs import Assignment, Jobs
+from grader.classroom.record import Line, Row
 from grader.classroom.results import ClassResults, grades_csv, results_json
 from grader.classroom.selection import Picker
 from grader.course import Course
@@ -60,8 +63,8 @@ def grade_class(course: Course, request: Request) -> ClassResults:
             submission.status = "error"
             submission.notes.append(f"The grader is at fault: {found}")
             found = []
-        results.rows.append(scores.mark(submission, found, results.weights, request.settings))
-    scores.name_pages(results.rows)
+        results.rows.append(_row(submission, found, request.settings, course))
+    name_pages(results.rows)
 
     work = {each.student: each.files for each in gradable}
     teams = {e.student: e.time if e.source == "gradescope" and e.time else e.student for e in gradable}
@@ -187,3 +190,26 @@ def _earlier_students(out: Path) -> list[dict[str, str]]:
 def _versions() -> dict[str, str]:
     packages = {name: metadata.version(name) for name in ("openai", "jsonschema", "pytest")}
     return {"python": platform.python_version(), **packages}
+
+
+def _row(submission: Submission, found: list[StepResult], settings: CourseFile, course: Course) -> Row:
+    assignment, student = settings.assignment(course), submission.student
+    row = Row(submission, found, assignment.maximum)
+    row.due = next((each.due for each in assignment.extensions if each.student == student), assignment.due)
+    row.adjustments = [Line(e.points, e.reason) for e in assignment.adjustments if e.student == student]
+    scores.score_row(row, assignment, settings.scoring)
+    row.note = " ".join([*submission.notes, *row.remarks, *(line.reason for line in row.lines)])
+    return row
+
+
+def name_pages(rows: list[Row]) -> None:
+    """File names that are safe and distinct on any system, and that a link needs no escaping for."""
+    taken = {"con", "prn", "aux", "nul", *(f"{port}{n}" for port in ("com", "lpt") for n in range(10))}
+    for row in rows:
+        stem = name = re.sub(r"[^\w-]+", "_", row.submission.student)[:60].lstrip("-") or "student"
+        copies = 1
+        while name.casefold() in taken:
+            copies += 1
+            name = f"{stem}-{copies}"
+        taken.add(name.casefold())
+        row.page = f"feedback/{name}.html"

@@ -1,0 +1,132 @@
+"""The record of one grading: who handed in what, what the checks found, what people decided, and the scores.
+
+Every output is made from it. `results` stores it as results.json, and reads it back.
+"""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from grader.checking.outcomes import StepResult
+from grader.checking.scoring import Score, Scoring
+from grader.classroom.downloads import Submission
+
+
+@dataclass(frozen=True)
+class Flag:
+    """Something that needs a person. It is written for the instructor, and no student sees it."""
+
+    problem: str
+    action: str
+
+
+@dataclass(frozen=True)
+class Line:
+    """Points that are added to a score or taken from it."""
+
+    points: float
+    reason: str
+
+
+@dataclass(frozen=True)
+class ManualPoints:
+    title: str
+    points: float | None  # None until someone enters them
+    maximum: float
+
+
+@dataclass(frozen=True)
+class Decision:
+    """One cell that someone filled in or cleared in a review sheet."""
+
+    student: str
+    column: str
+    value: str
+    version: str  # of the student's work, as the sheet had it
+    run: int  # the one that read the sheet
+    sheet: str
+
+
+@dataclass(frozen=True)
+class Change:
+    """A score that a regrade changed."""
+
+    student: str
+    name: str
+    old: float | None
+    new: float | None
+    why: str
+    run: int
+
+
+@dataclass
+class Row:
+    """One student."""
+
+    submission: Submission
+    results: list[StepResult]  # empty where nothing was checked
+    max_score: float
+    points: dict[int, float] = field(default_factory=dict)  # of each step, after its cap
+    score: float | None = None
+    checks: Score | None = None  # the checks' part of the score, with its caps
+    lines: list[Line] = field(default_factory=list)  # they add up from `checks.subtotal`, or 0, to `score`
+    due: datetime | None = None  # with any extension
+    days_late: int = 0  # with those that slip days cover
+    slip_days_used: int = 0
+    slip_days_left: int | None = None  # None where the course has none
+    late_penalty: float = 0
+    adjustments: list[Line] = field(default_factory=list)
+    manual: list[ManualPoints] = field(default_factory=list)
+    comment: str = ""
+    override: float | None = None
+    partners: list[str] = field(default_factory=list)  # their student ids
+    remarks: list[str] = field(default_factory=list)  # for the student too, about what is not in `lines`
+    flags: list[Flag] = field(default_factory=list)
+    note: str = ""  # the flags' problems and the remarks, on one line
+    digests: dict[str, str] = field(default_factory=dict)  # the SHA-256 of each graded file
+    page: str = ""
+
+    def __post_init__(self) -> None:
+        if self.score is None and self.points and self.submission.status == "graded":
+            self.score = sum(self.points.values())
+
+    @property
+    def handed_in(self) -> bool:
+        """False for a student who is only in the gradebook."""
+        return self.submission.status != "missing" or bool(getattr(self.submission, "uploads", True))
+
+    @property
+    def final_score(self) -> float | None:
+        """What goes to the LMS. There is none while manual points are still to be entered."""
+        waiting = self.override is None and any(each.points is None for each in self.manual)
+        return None if waiting else self.score
+
+
+@dataclass(frozen=True)
+class GradedStep:
+    number: int
+    title: str
+    points: float
+
+
+@dataclass
+class Record:
+    agent_lab_version: str
+    course_version: str
+    versions: dict[str, str]  # of Python, and of each package that a grade depends on
+    seed: str
+    steps: list[GradedStep]
+    title: str = ""
+    milestone: str = ""
+    scoring: Scoring = Scoring(version=1)  # release 1.0 did not store it
+    protections: dict[str, bool] = field(default_factory=dict)
+    run: int = 1  # counts the runs into this folder that changed something
+    notices: list[str] = field(default_factory=list)  # about the whole class
+    similarity: dict[str, Any] = field(default_factory=dict)
+    decisions: list[Decision] = field(default_factory=list)  # of every run, oldest first
+    changes: list[Change] = field(default_factory=list)  # of every run, oldest first
+    rows: list[Row] = field(default_factory=list)
+
+    @property
+    def has_errors(self) -> bool:
+        return any(row.submission.status == "error" for row in self.rows)
