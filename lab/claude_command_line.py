@@ -1,19 +1,27 @@
-"""`python lab/claude_agent.py`: runs step 10's agent, on Anthropic's API or on a transcript."""
+"""Given. `python lab/claude_agent.py`: runs step 10's agent, on Anthropic's API or on a transcript."""
 
 import argparse
 import importlib.util
 import os
 import sys
 from types import ModuleType
+from typing import Any
 
 import transcripts
 from printing import say
+from support.endings import CUT_OFF
 from support.fake_server import FakeServerError
 
 NO_SDK = (
     "Step 10 needs the anthropic package. Install it: `make extra anthropic`, or `pip install anthropic`."
 )
 NO_KEY = "Set ANTHROPIC_API_KEY for a live run. To run offline, use --scripted course-price."
+ADVICE = {401: "Check ANTHROPIC_API_KEY. ", 404: "The model may be retired. Choose another with --model. "}
+STOP_REASONS = {
+    "max_tokens": CUT_OFF,
+    "model_context_window_exceeded": CUT_OFF,
+    "refusal": "The model refused to answer.",
+}
 
 
 def main(agent_module: ModuleType, argv: list[str] | None = None) -> int:
@@ -51,17 +59,30 @@ def _run(agent_module: ModuleType, question: str, scripted: str | None) -> str |
         client, question = FakeMessagesServer(transcript["turns"]).client(), transcript["question"]
     else:
         client = anthropic.Anthropic(timeout=120)  # this loop has no retries, so the SDK's own stay on
+    replies = _keep_replies(client)
     try:
         answer, log = agent_module.run_agent(client, question)
     except anthropic.APIConnectionError:
         return f"Cannot reach {client.base_url}."
     except anthropic.APIStatusError as error:
-        advice = {401: "Check ANTHROPIC_API_KEY. ", 404: "Check the model's name. "}.get(
-            error.status_code, ""
-        )
+        advice = ADVICE.get(error.status_code, "")
         return f"The API refused the request. {advice}({' '.join(error.message.split())[:300]})"
     say(f"question  {question}")
     for line in log:
         say(f"log       {line}")
-    say(f"answer    {answer}")
-    return None
+    problem = STOP_REASONS.get(replies[-1].stop_reason) if replies else None
+    say(f"partial   {answer}" if problem else f"answer    {answer}")
+    return problem
+
+
+def _keep_replies(client: Any) -> list[Any]:
+    """A list that gets each reply, since `run_agent` does not say how the last one ended."""
+    replies: list[Any] = []
+    create = client.messages.create
+
+    def create_and_keep(**request: Any) -> Any:
+        replies.append(create(**request))
+        return replies[-1]
+
+    client.messages.create = create_and_keep
+    return replies

@@ -1,25 +1,28 @@
-"""`python lab/agent.py`: runs your agent, on a live endpoint or on a transcript."""
+"""Given. `python lab/agent.py`: runs your agent, on a live endpoint or on a transcript."""
 
 import json
 import sys
+import traceback
 from argparse import Namespace
+from collections.abc import Iterable
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 import openai
 
+import tools
 import transcripts
-from fake_client import fake_client
-from given import MODEL, SYSTEM, append_json_line, assistant_message
+from fake_client import FakeChatServer
+from given import MODEL, SYSTEM, Result, append_json_line, assistant_message
 from live import Endpoint
 from printing import say, show_run
+from support.endings import why_not_an_answer
 from support.fake_server import FakeServerError
 from support.options import agent_settings, parse_arguments
 from support.questions import read_questions
-from tools import TOOL_SPECS
 
-# Until step 5 is written, these pass through its stubs.
+# Until step 5 is written, its stubs do not catch these.
 STEP_5_ERRORS = (openai.APIError, json.JSONDecodeError)
 
 
@@ -28,7 +31,10 @@ class Stop(Exception):
 
 
 def main(agent_module: ModuleType, field: ModuleType | None = None, argv: list[str] | None = None) -> int:
-    """`field` is a module, such as physics, whose tools, specs and prompt replace Northwind's."""
+    """`field` is a module, such as physics, whose tools, specs and prompt replace Northwind's.
+
+    It has FIELD (its name), SYSTEM, TOOL_SPECS and the tools. It may have SIDE_EFFECT_TOOLS.
+    """
     try:
         command = Command(agent_module, field, parse_arguments(argv))
         return command.one_shot() if command.arguments.one_shot else command.run_all()
@@ -45,7 +51,7 @@ class Command:
         self.agent_module, self.field, self.arguments = agent_module, field, arguments
         self.field_name = field.FIELD if field else "northwind"
         self.system: str = field.SYSTEM if field else SYSTEM
-        self.specs: list[Any] = field.TOOL_SPECS if field else TOOL_SPECS
+        self.specs: list[Any] = field.TOOL_SPECS if field else tools.TOOL_SPECS
         self.endpoint: Endpoint | None = None
         try:
             self.settings = agent_settings(arguments)
@@ -53,9 +59,9 @@ class Command:
                 file = arguments.questions
                 self.questions = read_questions(file) if file else [arguments.question]
                 self.endpoint = Endpoint(arguments.timeout)
-                self.client = self.endpoint.client
+                self.client, self.turns = self.endpoint.client, self.endpoint.http.turns
             else:
-                self.use_transcript(arguments.scripted or (field.FIRST_TRANSCRIPT if field else "loop"))
+                self.use_transcript(arguments.scripted or getattr(field, "FIRST_TRANSCRIPT", "loop"))
         except ValueError as error:
             raise Stop(error) from None
         for path in (arguments.out, arguments.trace, arguments.audit, arguments.record):
@@ -69,7 +75,8 @@ class Command:
             raise Stop(f"{name} is for the {transcript['agent']} agent. Use: agentlab replay {name}")
         self.questions = [transcript["question"]]
         self.settings = {**transcript.get("settings", {}), **self.settings}
-        self.client = fake_client(transcript["turns"])
+        server = FakeChatServer(transcript["turns"])
+        self.client, self.turns = server.client(), server.played
 
     def build_agent(self) -> Any:
         settings = {**self.settings, "trace_path": self.arguments.trace, "audit_path": self.arguments.audit}
@@ -77,6 +84,7 @@ class Command:
             if self.field:
                 registry = self.agent_module.build_registry(self.specs, self.field)
                 settings.update(system=self.system, specs=self.specs, registry=registry)
+                self.guard(getattr(self.field, "SIDE_EFFECT_TOOLS", ()))
             agent = self.agent_module.Agent(self.client, **settings)
         except ValueError as error:
             raise Stop(error) from None
@@ -84,43 +92,67 @@ class Command:
             agent.options["extra_body"] = dict(self.arguments.option)
         return agent
 
+    def guard(self, names: Iterable[str]) -> None:
+        """Put these tools under step 6's policy, whether it reads tools.py's set or a copy of its own."""
+        tools.SIDE_EFFECT_TOOLS.update(names)
+        own = getattr(self.agent_module, "SIDE_EFFECT_TOOLS", ())
+        vars(self.agent_module)["SIDE_EFFECT_TOOLS"] = tools.SIDE_EFFECT_TOOLS.union(own)
+
     def run_all(self) -> int:
         agent = self.build_agent()
-        status = 0
-        for question in self.questions:
-            try:
-                result = agent.run(question)
-            except Exception as error:
-                self.stop_if_the_endpoint_failed()
-                if isinstance(error, STEP_5_ERRORS):
-                    raise Stop(f"The run died of {type(error).__name__}: {error}\nSee step 5.") from None
-                raise
-            finally:
-                self.save_recording(question)
-            if not hasattr(result, "to_dict"):
-                raise Stop(f"Agent.run returned {result!r:.80}, and not its Result. See step 3.")
-            append_json_line(self.arguments.out, result.to_dict())
-            show_run(result, self.arguments.show_reasoning)
-            if result.stopped_by == "provider_error":
-                status = 1
-                self.stop_if_the_endpoint_failed(unless_status=400)  # a 400 concerns this question alone
-        return status
+        succeeded = [self.run_one(agent, question) for question in self.questions]
+        return 0 if all(succeeded) else 1
+
+    def run_one(self, agent: Any, question: str) -> bool:
+        try:
+            result = agent.run(question)
+        except BaseException as error:
+            self.report_death(question, error)
+            raise
+        finally:
+            self.save_recording(question)
+        if not hasattr(result, "to_dict"):
+            raise Stop(f"Agent.run returned {result!r:.80}, and not its Result. See step 3.")
+        problem = why_not_an_answer(self.turns[-1]) if self.turns and not result.stopped_by else None
+        self.save_and_show(result, problem)
+        if problem:
+            say(problem, sys.stderr)
+        elif result.stopped_by == "provider_error":
+            self.stop_if_the_endpoint_failed(unless_status=400)  # a 400 concerns this question alone
+        return not problem and result.stopped_by != "provider_error"
+
+    def report_death(self, question: str, error: BaseException) -> None:
+        """Save what the run had done, and raise Stop if the cause is known."""
+        result, cause = _result_in(error) or Result(question), f"{type(error).__name__}: {error}"
+        if result.tool_calls or not isinstance(error, KeyboardInterrupt | NotImplementedError):
+            self.save_and_show(result, cause)
+        if isinstance(error, KeyboardInterrupt | NotImplementedError):
+            return
+        if self.turns and (problem := why_not_an_answer(self.turns[-1])):
+            raise Stop(problem) from None
+        self.stop_if_the_endpoint_failed()
+        if isinstance(error, STEP_5_ERRORS):
+            raise Stop(f"The run died of {cause}\nSee step 5.") from None
+
+    def save_and_show(self, result: Result, problem: str | None) -> None:
+        append_json_line(self.arguments.out, result.to_dict() | ({"error": problem} if problem else {}))
+        show_run(result, self.arguments.show_reasoning, failed=bool(problem))
 
     def one_shot(self) -> int:
-        messages: list[Any] = [
-            {"role": "system", "content": self.system},
-            {"role": "user", "content": self.questions[0]},
-        ]
         options = {
             name: self.settings[name] for name in ("temperature", "max_tokens") if name in self.settings
         }
         try:
             choice = self.client.chat.completions.create(
                 model=self.model,
-                messages=messages,
+                messages=[
+                    {"role": "system", "content": self.system},
+                    {"role": "user", "content": self.questions[0]},
+                ],
                 tools=self.specs,
                 extra_body={**options, **dict(self.arguments.option)},
             ).choices[0]
+            message = assistant_message(choice.message)
         except (openai.APIError, AttributeError, LookupError, TypeError, ValueError) as error:
             self.stop_if_the_endpoint_failed()
             raise Stop(f"The first reply holds no completion: {error}") from None
@@ -129,15 +161,17 @@ class Command:
             "question": self.questions[0],
             "finish_reason": choice.finish_reason,
             "content": choice.message.content,
-            "raw_calls": assistant_message(choice.message).get("tool_calls", []),
+            "raw_calls": message.get("tool_calls", []),
         }
         if self.arguments.show_reasoning:
-            shot["reasoning"] = transcripts.reasoning_of(assistant_message(choice.message))
+            shot["reasoning"] = transcripts.reasoning_of(message)
         for name, value in shot.items():
             say(f"{name}: {json.dumps(value, indent=2, ensure_ascii=False)}")
         shot["parsed_calls"] = self.agent_module.parse_tool_calls(choice.message)
         say(f"parsed_calls: {json.dumps(shot['parsed_calls'], indent=2, ensure_ascii=False, default=repr)}")
         Path("oneshot.json").write_text(json.dumps(shot, indent=2, default=repr) + "\n", encoding="utf-8")
+        if problem := why_not_an_answer(self.turns[-1]):
+            raise Stop(problem)
         return 0
 
     def stop_if_the_endpoint_failed(self, unless_status: int | None = None) -> None:
@@ -159,3 +193,9 @@ class Command:
                 "turns": self.endpoint.turns(),
             }
             self.arguments.record.write_text(json.dumps(transcript, indent=2) + "\n", encoding="utf-8")
+
+
+def _result_in(error: BaseException) -> Result | None:
+    """The Result that a run was filling in when it raised."""
+    frames = (frame for frame, _ in traceback.walk_tb(error.__traceback__))
+    return next((v for frame in frames for v in frame.f_locals.values() if isinstance(v, Result)), None)

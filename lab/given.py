@@ -1,4 +1,4 @@
-"""What agent.py is given to build on. Nothing here needs editing."""
+"""Given. The `Result` of a run, and the helpers that agent.py imports."""
 
 import json
 import math

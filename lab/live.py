@@ -1,4 +1,4 @@
-"""A client for a real endpoint, which remembers what the server replied."""
+"""Given. A client for a real endpoint, which remembers what the server replied."""
 
 import json
 import os
@@ -8,9 +8,12 @@ from urllib.parse import urlsplit
 import httpx2
 import openai
 
+from given import MODEL
+from support.endings import error_text
 from transcripts import Turn, message_of
 
 URL_VARIABLES = ("AGENT_BASE_URL", "OPENAI_BASE_URL", "OPENAI_API_BASE")
+BODY_HEADERS = ("content-encoding", "content-length")
 NO_ENDPOINT = (
     "No endpoint is set. Set AGENT_BASE_URL (for Ollama, http://localhost:11434/v1) and AGENT_MODEL, or "
     "OPENAI_API_KEY for OpenAI: see docs/going-live.md. To run offline, use --scripted loop."
@@ -24,8 +27,9 @@ def endpoint_is_set() -> bool:
 class ListeningHttpClient(openai.DefaultHttpxClient):
     """Keeps each reply as a transcript turn. `call_model` hides errors, so this is how we can name them."""
 
-    def __init__(self) -> None:
+    def __init__(self, key: str = "") -> None:
         super().__init__()
+        self.key = key
         self.turns: list[Turn] = []
 
     def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
@@ -35,12 +39,24 @@ class ListeningHttpClient(openai.DefaultHttpxClient):
             timed_out = isinstance(error, httpx2.ReadTimeout)
             self.turns.append({"failure": "timeout" if timed_out else "connection"})
             raise
+        if response.is_error:
+            response.read()
+            headers = {name: value for name, value in response.headers.items() if name not in BODY_HEADERS}
+            text = self.without_key(response.text)
+            response = httpx2.Response(response.status_code, headers=headers, text=text, request=request)
+        elif options.get("stream"):
+            return response  # the caller reads it as it arrives
         try:
             body = response.json()
         except ValueError:
             body = response.text
         self.turns.append({"status": response.status_code, "body": body})
         return response
+
+    def without_key(self, text: str) -> str:
+        """Some servers quote the key in their errors, and errors end up in logs."""
+        is_placeholder = len(self.key) < 8  # such as "none", which is also an ordinary word
+        return text if is_placeholder else text.replace(self.key, "[key]")
 
 
 class Endpoint:
@@ -51,18 +67,15 @@ class Endpoint:
             raise ValueError(NO_ENDPOINT)
         if url and urlsplit(url).scheme not in ("http", "https"):
             raise ValueError(f"The endpoint {url!r} must begin with http:// or https://.")
-        self.http = ListeningHttpClient()
+        self.http = ListeningHttpClient(self.key)
         # The SDK's own two retries would turn the agent's two attempts into six.
         self.client = openai.OpenAI(
             base_url=url, api_key=self.key or "none", max_retries=0, timeout=timeout, http_client=self.http
         )
 
     def turns(self) -> list[Turn]:
-        """The replies so far, without the key, which some servers quote in their errors."""
-        text = json.dumps(self.http.turns)
-        if len(self.key) >= 8:  # a shorter one is a placeholder, and may be an ordinary word
-            text = text.replace(self.key, "[key]")
-        turns: list[Turn] = json.loads(text)
+        """The replies so far, without the key."""
+        turns: list[Turn] = json.loads(self.http.without_key(json.dumps(self.http.turns)))
         return turns
 
     def trouble(self, model: str) -> str | None:
@@ -75,16 +88,13 @@ class Endpoint:
             return f"{url} did not reply in time. Give it longer with --timeout SECONDS."
         if status is None:
             return f"Cannot connect to {url}. Is the server running, and is AGENT_BASE_URL right?"
-        said = f"({status}: {_error_text(turns[-1]['body'])})"
+        said = f"({status}: {error_text(turns[-1]['body'])})"
         if status in (401, 403):
             return f"{url} refused the key. Check OPENAI_API_KEY. {said}"
-        if status == 404:
-            return f"{url} has no model {model!r}, or the URL lacks its /v1. Check AGENT_MODEL. {said}"
+        if status in (404, 410) or "model_not_found" in str(turns[-1]["body"]):
+            default = " That model is only the lab's default, and may be retired." if model == MODEL else ""
+            return (
+                f"{url} has no model {model!r}, or the URL lacks its /v1.{default} To choose another, set "
+                f"AGENT_MODEL or give --model. The server lists its models at {url.join('models')}. {said}"
+            )
         return f"{url} gave no completion for the model {model!r}. {said}"
-
-
-def _error_text(body: Any) -> str:
-    for key in ("error", "message", "detail"):
-        if isinstance(body, dict) and body.get(key):
-            body = body[key]
-    return " ".join(str(body).split())[:300]

@@ -1,4 +1,4 @@
-"""The physics agent's given tools. Values are the Particle Data Group's, rounded."""
+"""Given. The physics agent's first two tools. Values are the Particle Data Group's, rounded."""
 
 import math
 import re

@@ -1,4 +1,4 @@
-"""How the command line shows a run."""
+"""Given. How the command line shows a run."""
 
 import re
 import sys
@@ -7,23 +7,30 @@ from typing import Any, TextIO
 from given import Result
 from transcripts import reasoning_of
 
-CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+# With the characters that change the order in which text is shown.
+CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
-def say(text: str, stream: TextIO | None = None) -> None:
+def say(text: str, stream: TextIO | None = None, end: str = "\n") -> None:
     """Print text that a model wrote. It cannot move the cursor, or crash a console that is not UTF-8."""
     stream = stream or sys.stdout
     encoding = stream.encoding or "utf-8"
-    inert = CONTROL_CHARACTERS.sub(lambda match: f"\\x{ord(match[0]):02x}", text)
-    print(inert.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+    inert = CONTROL_CHARACTERS.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+    print(inert.encode(encoding, "backslashreplace").decode(encoding), end=end, file=stream, flush=True)
 
 
-def show_run(result: Result, show_reasoning: bool) -> None:
+def show_run(result: Result, show_reasoning: bool, failed: bool = False) -> None:
+    """`failed` is for a run that died, or whose last reply is not a whole answer."""
     say(f"question  {result.question}")
     for message in result.messages:
         if isinstance(message, dict):
             _show_message(message, show_reasoning)
-    say(f"stopped   {result.stopped_by}" if result.stopped_by else f"answer    {result.answer}")
+    if result.stopped_by:
+        say(f"stopped   {result.stopped_by}")
+    elif not failed:
+        say(f"answer    {result.answer}")
+    elif result.answer:
+        say(f"partial   {result.answer}")
     say(f"used      {result.steps} steps, {len(result.tool_calls)} tool calls, {result.tokens} tokens")
 
 

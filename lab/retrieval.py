@@ -1,4 +1,4 @@
-"""Ranks the paragraphs of lab/notes/ against a query, with the BM25 of SQLite's full-text search."""
+"""Given. Ranks the paragraphs of lab/notes/ against a query, with the BM25 of SQLite's full-text search."""
 
 import re
 from contextlib import closing

@@ -1,4 +1,4 @@
-"""The tools of Northwind's operations desk, and the specs that describe them to a model.
+"""Given. The tools of Northwind's operations desk, and the specs that describe them to a model.
 
 A tool is an ordinary function. It returns something that JSON can hold, or raises an error whose
 message tells the model what to do differently. The orders are made up.

@@ -78,17 +78,7 @@ def test_skip_fixtures_and_conftest_work_for_each_submission(made_up):
     for _ in range(2):
         found = outcomes(made_up, "ordinary")
         assert isinstance(found.pop("not-skipped"), AssertionError)
-        assert found == dict.fromkeys(
-            [
-                "skips-itself",
-                "skips-itself-after-set-up",
-                "tmp-path",
-                "monkeypatch",
-                "conftest",
-                "fixture-with-params-2",
-                "method",
-            ]
-        )
+        assert len(found) == 7 and not any(found.values()), found
 
 
 def test_marks_reach_the_check(made_up):

@@ -17,7 +17,7 @@ MARKS = (
     "stub_passes: the untouched stub passes this check, so it counts only once another does",
     "uses(*steps): the check also runs the learner's code for these earlier steps",
     "essential(harm): failing this check caps the score; one sentence says what harm the agent would do",
-    "constant_passes: a function that returns a constant passes this check, so it counts only once another does",
+    "constant_passes: a constant return value passes this check, so it counts only once another does",
     "hidden: the check stays out of the handout, and runs only in grading",
     "stage(number): the stage that the check belongs to, in a step that is taught in stages",
     "added_in(version): the scoring version that brought the check; older versions leave it out",

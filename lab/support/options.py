@@ -26,6 +26,23 @@ def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
     add("--questions", type=Path, metavar="FILE.jsonl", help='one live run for each line\'s "question"')
     add("--scripted", metavar="NAME", help="replay a transcript offline: a name in fixtures/, or a file")
     add("--one-shot", action="store_true", help="one completion only; offline when there is no question")
+    add("--record", type=Path, metavar="FILE", help="save one live run as a transcript")
+    add_agent_options(parser)
+
+    arguments = parser.parse_args(argv)
+    forms = sum(form is not None for form in (arguments.question, arguments.questions, arguments.scripted))
+    if forms > 1 or (forms == 0 and not arguments.one_shot):
+        parser.error('give one of "QUESTION", --questions, --scripted or --one-shot. Try: --scripted loop')
+    if arguments.one_shot and arguments.questions:
+        parser.error("--one-shot takes one question")
+    if arguments.record and (arguments.question is None or arguments.one_shot):
+        parser.error('--record saves one whole live run: give it a "QUESTION"')
+    return arguments
+
+
+def add_agent_options(parser: argparse.ArgumentParser) -> None:
+    """The options that lab/assistant.py takes too."""
+    add = parser.add_argument
     add("--model", help="default: $AGENT_MODEL")
     for name, kind in SETTINGS.items():
         add("--" + name.replace("_", "-"), type=kind, metavar="N")
@@ -40,20 +57,9 @@ def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
         type=Path,
         metavar="FILE",
         default="runs.jsonl",
-        help="adds a line a run; default: runs.jsonl",
+        help="gets a line for each run; default: runs.jsonl",
     )
-    add("--record", type=Path, metavar="FILE", help="save one live run as a transcript")
     add("--show-reasoning", action="store_true", help="print the model's reasoning, where it sends any")
-
-    arguments = parser.parse_args(argv)
-    forms = sum(form is not None for form in (arguments.question, arguments.questions, arguments.scripted))
-    if forms > 1 or (forms == 0 and not arguments.one_shot):
-        parser.error('give one of "QUESTION", --questions, --scripted or --one-shot. Try: --scripted loop')
-    if arguments.one_shot and arguments.questions:
-        parser.error("--one-shot takes one question")
-    if arguments.record and (arguments.question is None or arguments.one_shot):
-        parser.error('--record saves one whole live run: give it a "QUESTION"')
-    return arguments
 
 
 def agent_settings(arguments: argparse.Namespace) -> dict[str, Any]:
