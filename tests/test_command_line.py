@@ -193,7 +193,7 @@ def ending(message=None, **choice):
 
 
 @pytest.fixture
-def in_process(tmp_path, monkeypatch, capsys):
+def in_process(tmp_path, monkeypatch, capfd):
     """Runs the command line against these turns. Gives the status, the output and the saved runs."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(tools, "SIDE_EFFECT_TOOLS", {"refund"})
@@ -207,7 +207,7 @@ def in_process(tmp_path, monkeypatch, capsys):
             monkeypatch.delenv("AGENT_MODEL", raising=False)
             status = command_line.main(module, field, ["Hello?", *options])
         runs = tmp_path / "runs.jsonl"
-        return status, capsys.readouterr(), lines_of(runs) if runs.exists() else []
+        return status, capfd.readouterr(), lines_of(runs) if runs.exists() else []
 
     return run_turns
 
@@ -252,9 +252,7 @@ def test_the_side_effects_of_a_learners_own_tools_go_through_the_policy(in_proce
         delete_ticket=lambda: deleted.append(1),
     )
     source = None if style == "key" else (ROOT / "tests/solutions" / style / "agent.py").read_bytes()
-    in_process(
-        [calling("delete_ticket", {}), reply("Done.")], *options, source=source, field=field
-    )
+    in_process([calling("delete_ticket", {}), reply("Done.")], *options, source=source, field=field)
     assert bool(deleted) == (decision == "allow")
     assert [record["decision"] for record in lines_of(Path("audit.jsonl"))] == [decision]
 
@@ -265,7 +263,7 @@ def test_the_key_sends_dates_and_any_script_as_they_are(in_process, monkeypatch)
     assert saved["tool_calls"][0]["result"] == '["订单", "2026-01-02 00:00:00"]'
 
 
-def test_the_key_says_why_it_stopped_and_does_not_wait_for_a_day(capsys):
+def test_the_key_says_why_it_stopped_and_does_not_wait_for_a_day(capfd):
     key = {"__name__": "agent"}
     exec(stage(7), key)
     for turn, logged in [
@@ -273,7 +271,7 @@ def test_the_key_says_why_it_stopped_and_does_not_wait_for_a_day(capsys):
         ({"status": 429, "headers": {"retry-after": "86400"}, "body": {}}, "86400 s"),
     ]:
         assert key["Agent"](FakeChatServer([turn]).client()).run("Hello?").stopped_by == "provider_error"
-        assert logged in capsys.readouterr().err
+        assert logged in capfd.readouterr().err
 
 
 @pytest.mark.parametrize("status", [400, 404])
