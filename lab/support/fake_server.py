@@ -41,6 +41,7 @@ class FakeServer:
         self.requests: list[Json] = []
         self.complaints: list[str] = []
         self.played: list[Turn] = []
+        self._sent: list[Turn] = []  # the played turns, each in the format of the API that sent it
         self._turns_used = 0
 
     def http_client(self) -> httpx2.Client:
@@ -50,7 +51,7 @@ class FakeServer:
         try:
             self.api = _api_for(request)
             body = json.loads(request.content)
-            return self._response(self.next_turn(body), body)
+            return self._response(self._translate(self.next_turn(body), body), body)
         except Unsupported as error:
             self.complain(f"The fake server cannot {error}.")
 
@@ -59,12 +60,13 @@ class FakeServer:
         self.on_event("request", request)
         turn = self._rejection(request) or self._ask_model(request)
         self.played.append(turn)
+        self._sent.append(self._translate(turn, request))
         self.on_event("reply", turn)
         return turn
 
     def refusal(self, request: Json) -> str | None:
         """Why the real API would refuse this request, or None."""
-        return self.api.refusal(request, self.played)
+        return self.api.refusal(request, self._sent)
 
     def send_event(self, event: Any) -> bytes:
         """One event of a stream. This is called only when the client is ready to read the event."""
@@ -101,6 +103,9 @@ class FakeServer:
         self._turns_used += 1
         return self.turns[self._turns_used - 1]
 
+    def _translate(self, turn: Turn, request: Json) -> Turn:
+        return {**turn, "body": self.api.body(turn["body"], request)} if _is_success(turn) else turn
+
     def _response(self, turn: Turn, request: Json) -> httpx2.Response:
         if request.get("stream") and "stream" in turn:
             return self._stream(turn, turn["stream"])
@@ -111,10 +116,8 @@ class FakeServer:
         body = turn["body"]
         if isinstance(body, str):
             return httpx2.Response(turn["status"], headers=turn.get("headers"), text=body)
-        if turn["status"] == 200 and isinstance(body, dict):
-            if request.get("stream"):
-                return self._stream(turn, self.api.events(body, request))
-            body = self.api.body(body, request)
+        if request.get("stream") and _is_success(turn):
+            return self._stream(turn, self.api.events(body, request))
         headers = {"content-type": "application/json", **turn.get("headers", {})}
         return httpx2.Response(turn["status"], headers=headers, content=json.dumps(body))
 
@@ -132,6 +135,10 @@ def count_tokens(request: Json) -> int:
     """The size of a chat completions request, as the fake counts it: its messages and tools as JSON."""
     text = json.dumps([request["messages"], request.get("tools") or []], ensure_ascii=False)
     return len(text) // CHARACTERS_PER_TOKEN
+
+
+def _is_success(turn: Turn) -> bool:
+    return turn.get("status") == 200 and isinstance(turn.get("body"), dict)
 
 
 def _api_for(request: httpx2.Request) -> Api:

@@ -14,8 +14,8 @@ class Unsupported(Exception):
 class Api(Protocol):
     PATH: str  # how the path of a request to this API ends
 
-    def refusal(self, request: Json, played: list[Turn]) -> str | None:
-        """Why the real API would refuse the request, or None. `played` holds the earlier replies."""
+    def refusal(self, request: Json, sent: list[Turn]) -> str | None:
+        """Why the real API would refuse the request, or None. `sent` holds the earlier turns, as sent."""
 
     def conversation(self, request: Json) -> Json:
         """The request as a model function receives it."""
@@ -24,7 +24,7 @@ class Api(Protocol):
         """The body of a successful turn, in this API's format."""
 
     def events(self, reply: Json, request: Json) -> list[Any]:
-        """The same body, as the events of a stream."""
+        """A body in this API's format, as the events of a stream."""
 
     def error(self, message: str, code: str | None) -> Json:
         """The body of a 400."""

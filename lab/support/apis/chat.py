@@ -30,7 +30,7 @@ def body(reply: Json, request: Json) -> Json:
 
 def events(reply: Json, request: Json) -> list[Any]:
     """The chunks that OpenAI would send. A reply with no choices, such as an error, is one chunk."""
-    if not body(reply, request).get("choices"):
+    if not reply.get("choices"):
         return [reply, "[DONE]"]
     ending = dict(reply["choices"][0])
     message = ending.pop("message", None) or {}
@@ -59,8 +59,8 @@ def _deltas(message: Message) -> Iterator[Json]:
             yield {"tool_calls": [{"index": index, "function": {"arguments": piece}}]}
 
 
-def refusal(request: Json, played: list[Turn]) -> str | None:
-    sent = [message for turn in played if (message := message_of(turn))]
+def refusal(request: Json, sent: list[Turn]) -> str | None:
+    replies = [message for turn in sent if (message := message_of(turn))]
     messages = request.get("messages")
     if not request.get("model"):
         return "the request names no model"
@@ -74,7 +74,7 @@ def refusal(request: Json, played: list[Turn]) -> str | None:
         if waiting and message["role"] != "tool":
             break
         if message["role"] == "assistant":
-            fault = _assistant_fault(message, sent)
+            fault = _assistant_fault(message, replies)
             waiting = [call.get("id") for call in _calls(message)]
         elif not isinstance(message.get("content"), str | list):
             fault = f"has the role {message['role']}, so its content must be text"

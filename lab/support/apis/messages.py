@@ -36,8 +36,8 @@ def content_of(turn: Turn) -> list[Block]:
     return list(reply.get("content") or []) if isinstance(reply, dict) else []
 
 
-def refusal(request: Json, played: list[Turn]) -> str | None:
-    sent = [content_of(turn) for turn in played]
+def refusal(request: Json, sent: list[Turn]) -> str | None:
+    replies = [content_of(turn) for turn in sent]
     messages = request.get("messages")
     if not request.get("model") or not request.get("max_tokens"):
         return "the request needs a model and max_tokens"
@@ -50,7 +50,7 @@ def refusal(request: Json, played: list[Turn]) -> str | None:
             return f"messages[{index}] must be a dict whose role is user or assistant"
         blocks = blocks_of(message)
         fault = _content_fault(blocks) or _results_fault(blocks, waiting, message["role"])
-        if fault := fault or (_thinking_fault(blocks, sent) if message["role"] == "assistant" else None):
+        if fault := fault or (_thinking_fault(blocks, replies) if message["role"] == "assistant" else None):
             return f"messages[{index}] {fault}"
         waiting = _call_ids(blocks)
     return f"no message follows with a tool_result for {', '.join(map(repr, waiting))}" if waiting else None

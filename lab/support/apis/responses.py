@@ -15,11 +15,11 @@ STORED_STATE = ("previous_response_id", "conversation", "background", "prompt")
 error = openai_error
 
 
-def refusal(request: Json, played: list[Turn]) -> str | None:
+def refusal(request: Json, sent: list[Turn]) -> str | None:
     for field in STORED_STATE:
         if request.get(field):
             raise Unsupported(f"use {field}, because it stores nothing; send the whole conversation as input")
-    return responses_rules.refusal(request, [output for turn in played for output in _outputs(turn)])
+    return responses_rules.refusal(request, [output for turn in sent for output in _outputs(turn)])
 
 
 def conversation(request: Json) -> Json:
@@ -49,8 +49,8 @@ def body(reply: Json, request: Json) -> Json:
     if "output" in reply:
         return reply
     choice = (reply.get("choices") or [{}])[0]
-    # The ids come from the reply itself, so that a turn is translated the same way every time.
-    digest = hashlib.sha256(json.dumps(reply).encode()).hexdigest()[:16]
+    # Ids must differ even when the model repeats itself, and when a session continues on a new fake server.
+    digest = hashlib.sha256(json.dumps([request, reply]).encode()).hexdigest()[:16]
     response: Json = {"id": f"resp_{digest}", "object": "response", "status": "completed", "error": None}
     if problem := reply.get("error") or choice.get("error"):
         return {**response, "status": "failed", "error": problem, "output": []}
@@ -66,7 +66,7 @@ def body(reply: Json, request: Json) -> Json:
 
 
 def events(reply: Json, request: Json) -> list[Any]:
-    numbered = enumerate(_events(body(reply, request)))
+    numbered = enumerate(_events(reply))
     return [{**event, "sequence_number": number} for number, event in numbered]
 
 
@@ -93,7 +93,7 @@ def _outputs(turn: Turn) -> list[list[Json]]:
     """The items of a turn. A real stream sends them twice, and encrypts the reasoning anew each time."""
     events = [event for event in turn.get("stream", []) if isinstance(event, dict)]
     bodies = [turn.get("body"), *(event.get("response") for event in events)]
-    outputs = [body(each, {})["output"] for each in bodies if isinstance(each, dict)]
+    outputs = [each.get("output") or [] for each in bodies if isinstance(each, dict)]
     return [*outputs, [event["item"] for event in events if event.get("type") == "response.output_item.done"]]
 
 

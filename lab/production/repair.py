@@ -1,0 +1,67 @@
+"""Step 21, repair: turn whatever a real server sends into an ordinary reply, or a failure with its cause.
+
+Everything here is plain JSON in the chat completions format. You may use these helpers:
+
+    Failure(kind, cause, delay=0.0)    an exception; its kind is "retry", "stop" or "cut_off"
+    read_error(status, body)           an error's .status, .code, .message, .delay and whole .text
+    error_in(body)                     the "error" of a body or of its first choice, or None
+    first_choice(body)                 body["choices"][0], or {}
+    text_in(content)                   the text of a string, of None, or of a list of parts
+    decode(value)                      the value in a string of JSON; anything else is returned as it is
+    find_written_calls(text, request)  the .calls written in the text, and the text .before and .after
+    with_declared_types(arguments, name, request)    turns "5" into 5 where the tool asks for a number
+"""
+
+import json
+import re
+import uuid
+from typing import Any
+
+from support.replies import Failure, Json, decode, error_in, first_choice, read_error, text_in
+from support.written_calls import find_written_calls, with_declared_types
+
+
+def classify_error(status: int, body: Any) -> Failure:
+    """Step 21, repair: can sending the same request again help?
+
+    21.1 Return a Failure whose cause holds the server's message. Its kind is "retry" for 408, 429 and
+        5xx, and for a 400 that blames the model's output (the code "tool_use_failed"). Its delay is the
+        wait that the body asks for. Its kind is "stop" for any other 4xx, and for a 429 that waiting
+        cannot fix (the code "insufficient_quota"). Not graded: 409.
+    """
+    # TODO step 21
+    error = read_error(status, body)
+    return Failure("retry" if status in (408, 429) or status >= 500 else "stop", error.message)
+
+
+def repair_history(messages: list[Json]) -> list[Json]:
+    """Step 21, repair: one bad call must not make the server refuse every later request.
+
+    21.2 Return the messages to send. In them, each call's arguments are a JSON object as a string, and its
+        name has only letters, digits, "_" and "-". Change nothing else, and do not change `messages` itself.
+    """
+    # TODO step 21
+    return messages
+
+
+def repair_reply(body: Any, request: Json) -> Any:
+    """Step 21, repair: `body` came with status 200. Return an ordinary completion, or raise a Failure.
+
+    21.3 A reply with no usable answer and no calls raises. "retry": a body that is not a completion, no
+        message, or blank text. "cut_off": `finish_reason` is "length". "stop": a "refusal", or
+        `finish_reason` is "content_filter". An error in the body or its choice always raises, as in 21.1,
+        by the status that the error names ("retry" if it names none).
+    21.4 In the reply, "content" is text or None, and "tool_calls" is not an empty list. Each call has the
+        type "function", an id that no other call in the conversation has, a name without the junk in
+        "functions.NAME" or "NAME<|channel|>...", and arguments that are a JSON object as a string, even if
+        they came as an object, encoded twice, or not at all. Keep all else, good ids too.
+    21.5 Never guess what the model meant. A name is not changed into a similar one. Arguments that are cut
+        off or broken are not completed: leave them for step 5 to report, or raise "retry". Raise "retry"
+        for a call with no function or no name, and for a last call that "length" cut off before its
+        arguments began.
+    21.6 Text that is nothing but written calls is not an answer: make them real calls, or raise "retry". A
+        call that the model only quotes never runs, and the text stays the answer: it is quoted if words
+        follow it, or if it is copied from a tool's result. With words only before it, you may raise "retry".
+    """
+    # TODO step 21
+    return body

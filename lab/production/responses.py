@@ -1,0 +1,57 @@
+"""Step 28, Responses: run the same loop on OpenAI's Responses API.
+
+The agent keeps its conversation in the chat completions format. This file translates each request on its
+way out, and each response on its way back. Everything is plain JSON. You may use these helpers:
+
+    OUTPUT_ITEMS      a key of an assistant message, for anything that you need to send back later
+    text_in(content)  the text of a string, of None, or of a list of parts
+    DONE              the string "[DONE]", which some servers send after the last event
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from given import todo
+from support.replies import DONE, OUTPUT_ITEMS, Json, Show, text_in
+
+
+def to_completion(response: Json) -> Json:
+    """Step 28, Responses: return the chat completion that says the same as this response.
+
+    28.1 Its message has the text of all "message" items joined, and a call for each "function_call" item,
+        in order, whose id is the item's "call_id". Its "usage" has "prompt_tokens", "completion_tokens"
+        and "total_tokens", if the response has a usage.
+    28.2 Bad news is not lost. A response with an "error" gives {"error": that error}. An "incomplete" one
+        has the "finish_reason" "length", or "content_filter" if that is the reason in
+        "incomplete_details". The text of a "refusal" part goes in the message's "refusal".
+    """
+    # TODO step 28
+    raise todo(28)
+
+
+def final_response(events: Iterator[Any], show: Show) -> Json:
+    """Step 28, Responses: read a stream, and return its response.
+
+    28.3 Pass the "delta" of each "response.output_text.delta" event to `show` before you read the next
+        event. Return the "response" of the event "response.completed", "response.incomplete" or
+        "response.failed". If an "error" event comes first, or the events end, return
+        {"error": {"message": ...}}, with the server's message if it sent one.
+    """
+    # TODO step 28
+    raise todo(28)
+
+
+def to_request(request: Json) -> Json:
+    """Step 28, Responses: return the Responses request that says the same as this chat request.
+
+    28.4 The server accepts it, and "store" is False. Each tool keeps its name, description and parameters,
+        and has "strict" False unless its spec sets it. "max_tokens" and "max_completion_tokens" become
+        "max_output_tokens", "reasoning_effort" becomes "reasoning": {"effort": ...}, and other options
+        stay. Do not change `request` itself.
+    28.5 The server sees every message, in order, whichever API it came from. Each call goes out as it
+        stands in "tool_calls" (step 21 may have repaired it), and its result has the same "call_id".
+    28.6 Each "reasoning" item goes back whole and in its place, and each "message" item keeps its "phase".
+        This works in a new process too: keep them in the message, under OUTPUT_ITEMS.
+    """
+    # TODO step 28
+    return request

@@ -1,0 +1,138 @@
+"""Step 21, repair: turn whatever a real server sends into an ordinary reply, or a failure with its cause.
+
+Everything here is plain JSON in the chat completions format. You may use these helpers:
+
+    Failure(kind, cause, delay=0.0)    an exception; its kind is "retry", "stop" or "cut_off"
+    read_error(status, body)           an error's .status, .code, .message, .delay and whole .text
+    error_in(body)                     the "error" of a body or of its first choice, or None
+    first_choice(body)                 body["choices"][0], or {}
+    text_in(content)                   the text of a string, of None, or of a list of parts
+    decode(value)                      the value in a string of JSON; anything else is returned as it is
+    find_written_calls(text, request)  the .calls written in the text, and the text .before and .after
+    with_declared_types(arguments, name, request)    turns "5" into 5 where the tool asks for a number
+"""
+
+import json
+import re
+import uuid
+from typing import Any
+
+from support.replies import Failure, Json, decode, error_in, first_choice, read_error, text_in
+from support.written_calls import find_written_calls, with_declared_types
+
+
+def classify_error(status: int, body: Any) -> Failure:
+    """Step 21, repair: can sending the same request again help?
+
+    21.1 Return a Failure whose cause holds the server's message. Its kind is "retry" for 408, 429 and
+        5xx, and for a 400 that blames the model's output (the code "tool_use_failed"). Its delay is the
+        wait that the body asks for. Its kind is "stop" for any other 4xx, and for a 429 that waiting
+        cannot fix (the code "insufficient_quota"). Not graded: 409.
+    """
+    # begin step 21
+    # stub: error = read_error(status, body)
+    # stub: return Failure("retry" if status in (408, 429) or status >= 500 else "stop", error.message)
+    error = read_error(status, body)
+    cause = f"The server replied with status {error.status}: {error.message}"
+    # The word "quota" is not enough: Gemini also uses it for a limit that ends within a minute.
+    no_credit = re.search(
+        r"(?i:insufficient[ _](quota|balance|credit))|exceeded_current_quota|PerDay", error.text
+    )
+    bad_generation = error.code == "tool_use_failed" or "failed_generation" in error.text
+    our_fault = 400 <= error.status < 500 and error.status not in (408, 429) and not bad_generation
+    return Failure("stop", cause) if no_credit or our_fault else Failure("retry", cause, error.delay)
+    # end step 21
+
+
+def repair_history(messages: list[Json]) -> list[Json]:
+    """Step 21, repair: one bad call must not make the server refuse every later request.
+
+    21.2 Return the messages to send. In them, each call's arguments are a JSON object as a string, and its
+        name has only letters, digits, "_" and "-". Change nothing else, and do not change `messages` itself.
+    """
+    # begin step 21
+    # stub: return messages
+    history: list[Json] = json.loads(json.dumps(messages))
+    for message in history:
+        for function in (call["function"] for call in message.get("tool_calls") or []):
+            function["name"] = re.sub(r"[^a-zA-Z0-9_-]", "_", function["name"])
+            if not isinstance(decode(function["arguments"]), dict):
+                function["arguments"] = json.dumps({"invalid_json": function["arguments"]})
+    return history
+    # end step 21
+
+
+def repair_reply(body: Any, request: Json) -> Any:
+    """Step 21, repair: `body` came with status 200. Return an ordinary completion, or raise a Failure.
+
+    21.3 A reply with no usable answer and no calls raises. "retry": a body that is not a completion, no
+        message, or blank text. "cut_off": `finish_reason` is "length". "stop": a "refusal", or
+        `finish_reason` is "content_filter". An error in the body or its choice always raises, as in 21.1,
+        by the status that the error names ("retry" if it names none).
+    21.4 In the reply, "content" is text or None, and "tool_calls" is not an empty list. Each call has the
+        type "function", an id that no other call in the conversation has, a name without the junk in
+        "functions.NAME" or "NAME<|channel|>...", and arguments that are a JSON object as a string, even if
+        they came as an object, encoded twice, or not at all. Keep all else, good ids too.
+    21.5 Never guess what the model meant. A name is not changed into a similar one. Arguments that are cut
+        off or broken are not completed: leave them for step 5 to report, or raise "retry". Raise "retry"
+        for a call with no function or no name, and for a last call that "length" cut off before its
+        arguments began.
+    21.6 Text that is nothing but written calls is not an answer: make them real calls, or raise "retry". A
+        call that the model only quotes never runs, and the text stays the answer: it is quoted if words
+        follow it, or if it is copied from a tool's result. With words only before it, you may raise "retry".
+    """
+    # begin step 21
+    # stub: return body
+    choice = first_choice(body)
+    if error_in(body) or not isinstance(choice.get("message"), dict):
+        raise classify_error(200, body)
+    message, finish_reason = dict(choice["message"]), choice.get("finish_reason")
+    text, calls = text_in(message.get("content")), message.pop("tool_calls", None)
+    if message.get("refusal") or finish_reason == "content_filter":
+        raise Failure("stop", f"The model refused: {message.get('refusal') or 'a content filter stopped it'}")
+    if finish_reason in ("length", "model_length"):
+        if not calls:
+            raise Failure("cut_off", "The reply was cut off at the model's token limit.")
+        if not (calls[-1].get("function") or {}).get("arguments"):  # this would look like a call with {}
+            raise Failure("retry", "A call was cut off before its arguments.")
+    if not calls and (calls := written_calls(text, request)):
+        text = ""
+    if finish_reason == "error" or not (calls or text.strip()):
+        raise Failure("retry", f"The model gave no answer (finish_reason {finish_reason!r}).")
+
+    message |= {"role": "assistant", "content": text or None}
+    if calls:
+        used_ids = {call["id"] for sent in request["messages"] for call in sent.get("tool_calls") or []}
+        message["tool_calls"] = [repair_call(call, used_ids, request) for call in calls]
+    return {**body, "choices": [{**choice, "message": message}]}
+
+
+def written_calls(text: str, request: Json) -> list[Json]:
+    before, calls, after = find_written_calls(text, request)
+    written = text[len(before) :].strip()
+    sources = [text_in(sent["content"]) for sent in request["messages"] if sent["role"] in ("user", "tool")]
+    # A tool's result is JSON, so a copy of the call has its quotes escaped there.
+    copies = (written, json.dumps(written)[1:-1], json.dumps(written, ensure_ascii=False)[1:-1])
+    if not calls or after or any(copy in source for copy in copies for source in sources):
+        return []
+    if before.strip() and before.endswith("\n") and all(calls):  # "Let me check.", or "Here is an example:"?
+        raise Failure("retry", "The model wrote a call as text.")
+    return [] if before.strip() else calls
+
+
+def repair_call(call: Json, used_ids: set[str], request: Json) -> Json:
+    function = call.get("function") or {}
+    name = re.split(r"[^\w.-]", str(function.get("name") or "").strip().removeprefix("functions."))[0]
+    if not name:
+        raise Failure("retry", "The model made a call that names no tool, or that cannot be read.")
+    arguments = function.get("arguments")
+    value = decode(decode(arguments))
+    value = {} if value in (None, "") else with_declared_types(value, name, request)
+    if not isinstance(arguments, str) or decode(arguments) != value:
+        arguments = json.dumps(value, ensure_ascii=False)
+    call_id = str(call.get("id") or "")
+    if not call_id or call_id in used_ids:
+        call_id = uuid.uuid4().hex[:9]  # Mistral accepts only nine letters and digits
+    used_ids.add(call_id)
+    return {**call, "id": call_id, "type": "function", "function": {"name": name, "arguments": arguments}}
+    # end step 21

@@ -1,0 +1,122 @@
+"""Step 28, Responses: run the same loop on OpenAI's Responses API.
+
+The agent keeps its conversation in the chat completions format. This file translates each request on its
+way out, and each response on its way back. Everything is plain JSON. You may use these helpers:
+
+    OUTPUT_ITEMS      a key of an assistant message, for anything that you need to send back later
+    text_in(content)  the text of a string, of None, or of a list of parts
+    DONE              the string "[DONE]", which some servers send after the last event
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from given import todo
+from support.replies import DONE, OUTPUT_ITEMS, Json, Show, text_in
+
+
+def to_completion(response: Json) -> Json:
+    """Step 28, Responses: return the chat completion that says the same as this response.
+
+    28.1 Its message has the text of all "message" items joined, and a call for each "function_call" item,
+        in order, whose id is the item's "call_id". Its "usage" has "prompt_tokens", "completion_tokens"
+        and "total_tokens", if the response has a usage.
+    28.2 Bad news is not lost. A response with an "error" gives {"error": that error}. An "incomplete" one
+        has the "finish_reason" "length", or "content_filter" if that is the reason in
+        "incomplete_details". The text of a "refusal" part goes in the message's "refusal".
+    """
+    # begin step 28
+    # stub: raise todo(28)
+    if response.get("error") or response.get("status") in ("failed", "cancelled"):
+        return {"error": response.get("error") or {"message": f"The response is {response['status']}."}}
+    items = response["output"] or []
+    parts = [part for item in items if item["type"] == "message" for part in item["content"]]
+    message: Json = {"role": "assistant", "content": text_in(parts) or None, OUTPUT_ITEMS: items}
+    if refusal := "".join(part["refusal"] for part in parts if part["type"] == "refusal"):
+        message["refusal"] = refusal
+    for item in (item for item in items if item["type"] == "function_call"):
+        function = {"name": item.get("name"), "arguments": item.get("arguments")}
+        call = {"id": item.get("call_id"), "type": "function", "function": function}
+        message.setdefault("tool_calls", []).append(call)
+
+    finish_reason = "tool_calls" if "tool_calls" in message else "stop"
+    if response.get("status") == "incomplete":
+        is_filtered = (response.get("incomplete_details") or {}).get("reason") == "content_filter"
+        finish_reason = "content_filter" if is_filtered else "length"
+    if usage := response.get("usage"):
+        usage = {
+            **usage,
+            "prompt_tokens": usage.get("input_tokens"),
+            "completion_tokens": usage.get("output_tokens"),
+        }
+    return {"choices": [{"index": 0, "finish_reason": finish_reason, "message": message}], "usage": usage}
+    # end step 28
+
+
+def final_response(events: Iterator[Any], show: Show) -> Json:
+    """Step 28, Responses: read a stream, and return its response.
+
+    28.3 Pass the "delta" of each "response.output_text.delta" event to `show` before you read the next
+        event. Return the "response" of the event "response.completed", "response.incomplete" or
+        "response.failed". If an "error" event comes first, or the events end, return
+        {"error": {"message": ...}}, with the server's message if it sent one.
+    """
+    # begin step 28
+    # stub: raise todo(28)
+    items = []
+    for event in (event for event in events if event != DONE):
+        match event.get("type", "error"):
+            case "response.output_text.delta":
+                show(event["delta"])
+            case "response.output_item.done":  # some servers leave these out of the last event
+                items.append(event["item"])
+            case "response.completed" | "response.incomplete" | "response.failed":
+                return {**event["response"], "output": event["response"].get("output") or items}
+            case "error":
+                return {"error": event.get("error") or event}
+    return {"error": {"message": "The stream ended before the response was complete."}}
+    # end step 28
+
+
+def to_request(request: Json) -> Json:
+    """Step 28, Responses: return the Responses request that says the same as this chat request.
+
+    28.4 The server accepts it, and "store" is False. Each tool keeps its name, description and parameters,
+        and has "strict" False unless its spec sets it. "max_tokens" and "max_completion_tokens" become
+        "max_output_tokens", "reasoning_effort" becomes "reasoning": {"effort": ...}, and other options
+        stay. Do not change `request` itself.
+    28.5 The server sees every message, in order, whichever API it came from. Each call goes out as it
+        stands in "tool_calls" (step 21 may have repaired it), and its result has the same "call_id".
+    28.6 Each "reasoning" item goes back whole and in its place, and each "message" item keeps its "phase".
+        This works in a new process too: keep them in the message, under OUTPUT_ITEMS.
+    """
+    # begin step 28
+    # stub: return request
+    sent = {"include": ["reasoning.encrypted_content"], **request, "store": False}
+    sent["input"] = [item for message in sent.pop("messages") for item in to_items(message)]
+    if "tools" in sent:
+        # This API makes a schema strict by default, and then every optional parameter becomes required.
+        sent["tools"] = [{"type": "function", "strict": False, **tool["function"]} for tool in sent["tools"]]
+    for option in sent.keys() & {"max_tokens", "max_completion_tokens"}:
+        sent["max_output_tokens"] = sent.pop(option)
+    if "reasoning_effort" in sent:
+        sent["reasoning"] = {**sent.get("reasoning", {}), "effort": sent.pop("reasoning_effort")}
+    return sent
+
+
+def to_items(message: Json) -> Iterator[Json]:
+    text = text_in(message.get("content"))
+    if message["role"] == "tool":
+        yield {"type": "function_call_output", "call_id": message["tool_call_id"], "output": text}
+        return
+    calls = (
+        {"type": "function_call", "call_id": call["id"], **call["function"]}
+        for call in message.get("tool_calls") or []
+    )
+    for item in message.get(OUTPUT_ITEMS) or ([{"role": message["role"], "content": text}] if text else []):
+        if item.get("type") != "function_call":
+            yield item
+        elif call := next(calls, None):
+            yield {**item, **call}
+    yield from calls
+    # end step 28
