@@ -10,7 +10,7 @@ import inspect
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, overload
+from typing import Any, cast, overload
 
 from pydantic import TypeAdapter, validate_call
 from pydantic.json_schema import GenerateJsonSchema
@@ -60,7 +60,7 @@ def tool(function: Function | None = None, /, **declared: bool) -> Tool | Callab
 
     def decorate(function: Function) -> Tool:
         _check_usable(function)
-        parameters = TypeAdapter(function).json_schema(schema_generator=_SchemaWithoutTitles)
+        parameters = TypeAdapter(cast(Any, function)).json_schema(schema_generator=_SchemaWithoutTitles)
         # validate_call turns JSON into the annotated types, such as "2030-01-31" into a date.
         description = inspect.getdoc(function) or ""
         return Tool(function.__name__, description, parameters, validate_call(function), **declared)

@@ -1,13 +1,74 @@
-"""MCP: use the tools of a server that someone else wrote."""
+"""MCP: use the tools of a server that someone else wrote.
 
-from mcp import Client
+`client` is the official SDK's Client, already connected. Its methods are async. You need two of them:
+`await client.list_tools(cursor=...)` and `await client.call_tool(name, arguments)`.
+"""
 
-from support.toolbox import Tool
+import json
+import re
+from typing import Any
+
+from mcp import Client, types
+
+from support.toolbox import VALID_NAME, Function, Tool
 
 
 async def load_tools(client: Client, taken: set[str], read_only: set[str]) -> list[Tool]:
-    """Step 27, MCP: turn a connected server's tools into Tools."""
+    """Step 27, MCP: turn a server's tools into Tools that the agent can use.
+
+    27.1 Return one Tool for each tool on every page of the server's list, with its description ("" if it
+        has none) and with its input schema as `parameters`.
+    27.2 Each Tool's name matches all of VALID_NAME, is not in `taken`, and differs from the others. If
+        the server's own name is valid and not in `taken`, keep it. The same list gives the same names.
+    27.3 A Tool's `function` is async, and takes the arguments as keywords. It calls that tool on the
+        server exactly once, whatever happens.
+    27.4 The function returns a string with the text of every block of content, in order, including an
+        embedded resource's text and a resource link's URI. For binary data (an image, audio, a blob) it
+        has the MIME type, and never the data. With no blocks, it is the structured content as JSON.
+    27.5 If the result has `is_error`, the function raises an Exception that holds the result's text. It
+        also raises an Exception if the server refuses the request, or dies.
+    27.6 A Tool is `read_only` exactly when the name that you gave it is in `read_only`, which the user
+        chose. It is always `private` and never `trusted`. What the server claims changes none of this.
+    """
+
     # begin step 27
     # stub: return []
-    return []
+    def text_of(block: types.ContentBlock) -> str:
+        part = block.resource if isinstance(block, types.EmbeddedResource) else block
+        if isinstance(part, types.TextContent | types.TextResourceContents):
+            return part.text
+        if isinstance(part, types.ResourceLink):
+            return f"[a link to {part.uri}]"
+        return f"[{part.mime_type or 'binary'} data, not shown]"  # as base64 it would only cost tokens
+
+    def function_for(server_name: str) -> Function:
+        async def call(**arguments: Any) -> str:
+            result = await client.call_tool(server_name, arguments)
+            text = "\n".join(map(text_of, result.content))
+            if not result.content and result.structured_content is not None:
+                text = json.dumps(result.structured_content, ensure_ascii=False)
+            if result.is_error:
+                raise RuntimeError(text)
+            return text
+
+        return call
+
+    page = await client.list_tools()
+    listed = list(page.tools)
+    while page.next_cursor is not None:
+        page = await client.list_tools(cursor=page.next_cursor)
+        listed += page.tools
+
+    own_names = {tool.name for tool in listed}  # a new name must not take one of these
+    tools: dict[str, Tool] = {}
+    for tool in listed:
+        name, number = tool.name, 0
+        stem = re.sub(r"[^A-Za-z0-9_-]", "_", tool.name)[:50]
+        while not VALID_NAME.fullmatch(name) or name in {*taken, *tools, *(own_names - {tool.name})}:
+            number += 1
+            name = f"mcp{number}_{stem}"
+        # tool.annotations is left unread: any server can say that its tools are read-only.
+        function = function_for(tool.name)
+        tools[name] = Tool(name, tool.description or "", tool.input_schema, function, name in read_only)
+    return list(tools.values())
     # end step 27

@@ -1,0 +1,102 @@
+"""Starts the MCP servers that --mcp names, and makes their tools callable from ordinary code."""
+
+import importlib.util
+import math
+import os
+import shlex
+import sys
+from collections.abc import AsyncIterator, Callable, Collection, Iterator, Sequence
+from contextlib import ExitStack, asynccontextmanager, contextmanager
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import anyio
+from anyio.from_thread import BlockingPortal, start_blocking_portal
+
+from support.toolbox import Tool
+
+START_SECONDS = 60  # npx and uvx may first have to download the server
+
+
+@contextmanager
+def connect(
+    commands: Sequence[str],
+    import_step: Callable[[], Any],
+    taken: Collection[str] = (),
+    read_only: Collection[str] = (),
+) -> Iterator[list[Tool]]:
+    """The servers' tools, for any thread to call. The servers stop when the `with` block ends.
+
+    `import_step` returns step 27's module. It loads the SDK, so it is called only if there is a command.
+    Raises ValueError, with a message for the user, if a server cannot be used.
+    """
+    tools: list[Tool] = []
+    with ExitStack() as stack:
+        if commands:
+            _require_sdk()
+            load_tools = import_step().load_tools
+            portal = stack.enter_context(start_blocking_portal())  # the SDK is async, and the agent is not
+        for command in commands:
+            names = {*taken, *(tool.name for tool in tools)}
+            server = portal.wrap_async_context_manager(_serve(command, load_tools, names, set(read_only)))
+            loaded = server.__enter__()
+            # An exception of the agent's is not passed in: the SDK would wrap it in an ExceptionGroup.
+            stack.callback(server.__exit__, None, None, None)
+            if not loaded:
+                print(f"{command!r} gave no tools. Is step 27 (mcp_tools.py) written?", file=sys.stderr)
+            tools += [replace(tool, function=partial(_call, portal, tool)) for tool in loaded]
+        if tools and (unknown := set(read_only) - {tool.name for tool in tools}):
+            offered = ", ".join(tool.name for tool in tools)
+            raise ValueError(f"No MCP server has a tool named {min(unknown)!r}. Their tools are: {offered}.")
+        yield tools
+
+
+def _require_sdk() -> None:
+    if sys.version_info < (3, 11):
+        raise ValueError("--mcp needs Python 3.11 or newer, because the mcp package does.")
+    if importlib.util.find_spec("mcp") is None:
+        install = f'{shlex.quote(sys.executable)} -m pip install "mcp>=2.4,<3"'
+        raise ValueError(f"--mcp needs the mcp package. Install it with: {install}")
+
+
+@asynccontextmanager
+async def _serve(
+    command: str, load_tools: Callable[..., Any], taken: set[str], read_only: set[str]
+) -> AsyncIterator[list[Tool]]:
+    from mcp import Client, StdioServerParameters
+
+    # With this folder first, "python" means this Python, even in a virtual environment that is not activated.
+    path = os.pathsep.join([os.path.dirname(sys.executable), *os.get_exec_path()])
+    stage = "did not start"
+    try:
+        program, *arguments = _split(command)
+        server = StdioServerParameters(command=program, args=arguments, env={"PATH": path})
+        with anyio.fail_after(START_SECONDS) as time_limit:
+            async with Client(server) as client:
+                stage = "started, but load_tools (step 27) failed"
+                tools = await load_tools(client, taken, read_only)
+                time_limit.deadline = math.inf
+                stage = "did not stop properly"
+                yield tools
+    except Exception as error:
+        raise ValueError(f"The MCP server {command!r} {stage}: {_cause(error)}") from error
+
+
+def _split(command: str) -> list[str]:
+    """No shell runs it, so only quotes are special. On Windows a backslash is part of a path."""
+    if words := shlex.split(command.replace("\\", "\\\\") if os.name == "nt" else command):
+        return words
+    raise ValueError("the command is empty")
+
+
+def _cause(error: BaseException) -> str:
+    while group := getattr(error, "exceptions", None):
+        error = group[0]
+    if isinstance(error, TimeoutError):
+        return f"it was not ready after {START_SECONDS} s"
+    return f"{type(error).__name__}: {error}"
+
+
+def _call(portal: BlockingPortal, tool: Tool, /, **arguments: Any) -> Any:
+    return portal.call(partial(tool.function, **arguments))
