@@ -1,0 +1,55 @@
+"""Shows a run in the terminal. Answers and questions go to standard output, and the rest to standard error."""
+
+import os
+import sys
+import textwrap
+from typing import TextIO
+
+from printing import say
+from support.assistant.core import Outcome
+
+STYLES = {"dim": "\x1b[2m", "red": "\x1b[31m", "yellow": "\x1b[33m", "cyan": "\x1b[36m"}
+LINE_CHARS = 160
+
+
+def say_styled(text: str, style: str, stream: TextIO | None = None) -> None:
+    stream = stream or sys.stderr
+    on, off = (STYLES[style], "\x1b[0m") if stream.isatty() and not os.environ.get("NO_COLOR") else ("", "")
+    stream.write(on)
+    say(text, stream, end="")
+    print(off, file=stream, flush=True)
+
+
+class Display:
+    def __init__(self, show_reasoning: bool) -> None:
+        self.show_reasoning = show_reasoning
+        self._piece_by_piece = ""  # the streamed text of the request that is running
+        self._streamed = ""  # that of the request before
+
+    def on_event(self, kind: str, text: str) -> None:
+        if kind == "text":
+            say(text, end="")
+            self._piece_by_piece += text
+        elif kind == "text ends":
+            if self._piece_by_piece:
+                say("")
+            self._streamed, self._piece_by_piece = self._piece_by_piece, ""
+        elif kind == "call":
+            say_styled(f"  calls {_clipped(text)}", "cyan")
+        elif kind == "result":
+            say_styled(f"  gets  {_clipped(text)}", "dim")
+        elif kind == "note" or self.show_reasoning:
+            say_styled(textwrap.indent(text, "  "), "dim")
+
+    def show(self, outcome: Outcome) -> None:
+        if outcome.status == "failed":
+            say_styled(outcome.text, "red")
+        elif outcome.status == "waiting":
+            say_styled(outcome.text, "yellow", sys.stdout)
+        elif outcome.text.strip() != self._streamed.strip():
+            say(outcome.text)
+
+
+def _clipped(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= LINE_CHARS else f"{line[: LINE_CHARS - 30]} [... {len(text)} characters in all]"
