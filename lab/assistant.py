@@ -35,7 +35,9 @@ def refund_charge(order_id: str, amount_usd: float) -> Charge:
 
 def desk_tool(spec: dict[str, Any]) -> Tool:
     name = spec["function"]["name"]
-    return Tool.from_spec(spec, getattr(tools, name), read_only=name not in tools.SIDE_EFFECT_TOOLS, trusted=True)
+    return Tool.from_spec(
+        spec, getattr(tools, name), read_only=name not in tools.SIDE_EFFECT_TOOLS, trusted=True
+    )
 
 
 NORTHWIND = Job(SYSTEM, [*map(desk_tool, tools.TOOL_SPECS), *CUSTOMER_TOOLS], {"refund": refund_charge})

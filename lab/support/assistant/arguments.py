@@ -23,7 +23,13 @@ def parse_arguments(argv: list[str]) -> argparse.Namespace:
         help="the folder for sessions and the ledger (default: .assistant)")  # fmt: skip
     add("--stream", action="store_true", help="show the text as it arrives")
     add("--api", choices=APIS, default="chat", help="default: chat")
-    add("--mcp", action="append", default=[], metavar="COMMAND", help="start this MCP server, and use its tools")
+    add(
+        "--mcp",
+        action="append",
+        default=[],
+        metavar="COMMAND",
+        help="start this MCP server, and use its tools",
+    )
     add("--read-only", action="append", default=[], metavar="TOOL",
         help="declare that this MCP tool changes nothing, and sends nothing to outsiders")  # fmt: skip
     add("--context-limit", type=int, default=CONTEXT_LIMIT, metavar="TOKENS",

@@ -64,7 +64,10 @@ class Command:
         self.go_on = command_to_go_on(argv, self.question, self.session)
         self.display = Display(self.arguments.show_reasoning)
         self.endpoint: Endpoint | None = None
-        self.settings: dict[str, Any] = {"trace_path": self.arguments.trace, "audit_path": self.arguments.audit}
+        self.settings: dict[str, Any] = {
+            "trace_path": self.arguments.trace,
+            "audit_path": self.arguments.audit,
+        }
 
     @property
     def is_chat(self) -> bool:
@@ -78,7 +81,9 @@ class Command:
             say_styled(f"Replaying a transcript. Its question: {self.question}", "dim")
             return fake_client(transcript["turns"])
         if offline_client and not endpoint_is_set():
-            say_styled("No endpoint is set, so this is a simulated model. For a real one, set AGENT_BASE_URL.", "dim")
+            say_styled(
+                "No endpoint is set, so this is a simulated model. For a real one, set AGENT_BASE_URL.", "dim"
+            )
             if self.is_chat and examples:
                 say_styled("\n  ".join(["It knows only questions like these:", *examples]), "dim")
             return offline_client
@@ -124,7 +129,11 @@ class Command:
             outcome = assistant.ask(self.question, self.session)
         report(outcome)
         if outcome.status == "waiting":
-            yes, no = ("If it did:    ", "If it did not:") if outcome.outcome_unknown else ("To approve:", "To reject: ")
+            yes, no = (
+                ("If it did:    ", "If it did not:")
+                if outcome.outcome_unknown
+                else ("To approve:", "To reject: ")
+            )
             say(f"{yes} {self.go_on} --approve\n{no} {self.go_on} --reject")
         return EXIT_STATUS[outcome.status]
 
@@ -136,4 +145,6 @@ class Command:
         self.display.show(outcome)
         if outcome.status != "waiting":
             cause = {"error": outcome.text} if outcome.status == "failed" else {}
-            append_json_line(self.arguments.out, {**outcome.result.to_dict(), "session": outcome.session, **cause})
+            append_json_line(
+                self.arguments.out, {**outcome.result.to_dict(), "session": outcome.session, **cause}
+            )

@@ -119,7 +119,9 @@ class Assistant:
         except RunFailed as failure:
             return self._outcome("failed", str(failure))
         except NeedsPerson:
-            return self._outcome("failed", f"{session.prompt}\nThe loop cannot wait for you yet. See step 23.")
+            return self._outcome(
+                "failed", f"{session.prompt}\nThe loop cannot wait for you yet. See step 23."
+            )
         except sqlite3.Error as error:
             return self._outcome("failed", f"Cannot use the ledger {self.ledger_path}: {error}.")
         session.run.duration_ms += (time.perf_counter() - started) * 1000
@@ -131,7 +133,9 @@ class Assistant:
             return self._outcome("waiting", session.prompt)
         if session.run.answer is not None:
             return self._outcome("answered", session.run.answer)
-        return self._outcome("failed", host.cause or "advance returned, and had saved no answer. See step 23.")
+        return self._outcome(
+            "failed", host.cause or "advance returned, and had saved no answer. See step 23."
+        )
 
     def _outcome(self, status: Status, text: str) -> Outcome:
         session = self.parts.session

@@ -52,4 +52,6 @@ class Display:
 
 def _clipped(text: str) -> str:
     line = " ".join(text.split())
-    return line if len(line) <= LINE_CHARS else f"{line[: LINE_CHARS - 30]} [... {len(text)} characters in all]"
+    return (
+        line if len(line) <= LINE_CHARS else f"{line[: LINE_CHARS - 30]} [... {len(text)} characters in all]"
+    )

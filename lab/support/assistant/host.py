@@ -42,7 +42,11 @@ class SessionHost:
         session.context, session.covered = self.model.last_sent, len(messages)
         if reasoning := reasoning_of(reply):
             self.parts.on_event("reasoning", reasoning)
-        if reply.get("tool_calls") and not self.parts.client.stream and (text := text_in(reply.get("content"))):
+        if (
+            reply.get("tool_calls")
+            and not self.parts.client.stream
+            and (text := text_in(reply.get("content")))
+        ):
             self.parts.on_event("note", text)
         return reply
 

@@ -67,7 +67,12 @@ class Parts:
     def trace_fields(self, kind: str, started_at: float) -> dict[str, Any]:
         """What every record of the trace has. `started_at` is in seconds since 1970."""
         run_id = self.session.run_id
-        return {"format_version": TRACE_FORMAT_VERSION, "run_id": run_id, "kind": kind, "started_at": started_at}
+        return {
+            "format_version": TRACE_FORMAT_VERSION,
+            "run_id": run_id,
+            "kind": kind,
+            "started_at": started_at,
+        }
 
     def _record_model_call(self, latency_ms: float, tokens: int, failure: Failure | None) -> None:
         self.session.run.tokens += tokens  # summaries and failed attempts cost tokens too

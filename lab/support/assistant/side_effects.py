@@ -33,7 +33,9 @@ class SideEffect:
             if fault := self._fault():
                 return fault
             charge = self.charge or Charge(key, 0, 0)
-            action = Action(key, charge.account, charge.cents, charge.max_cents, self._needs_approval, self._run)
+            action = Action(
+                key, charge.account, charge.cents, charge.max_cents, self._needs_approval, self._run
+            )
             try:
                 content: str = self.parts.modules.approval.run_once(ledger, action, self.decision)
             except NeedsPerson as need:
@@ -137,7 +139,10 @@ class SideEffect:
                 f"  It pays {_dollars(charge.cents)} on {_one_line(charge.account)}, which has had "
                 f"{_dollars(self.total_cents)} of at most {_dollars(charge.max_cents)}."
             )
-        lines += [f"  Tool: {_one_line(self.tool.description):.200}", f"  Why you are asked: {_one_line(self.reason)}"]
+        lines += [
+            f"  Tool: {_one_line(self.tool.description):.200}",
+            f"  Why you are asked: {_one_line(self.reason)}",
+        ]
         return "\n".join(lines)
 
     def _audit(self, decision: str, reason: str) -> None:
