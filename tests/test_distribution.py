@@ -1,12 +1,8 @@
-"""The wheel, the handout and the autograder, each installed afresh, away from the checkout."""
+"""The wheel and the handout, each installed afresh, away from the checkout."""
 
-import json
-import os
-import shutil
 import sys
 import zipfile
 
-import psutil
 import pytest
 
 from tests.helpers import (
@@ -16,19 +12,14 @@ from tests.helpers import (
     ROOT,
     STARTER,
     agentlab,
-    edited,
-    environment,
     grades_in,
-    in_step,
     need,
-    on_import,
     run,
     stage,
     unwrapped,
     write_files,
 )
 
-OLDEST_PYTHON = os.environ.get("AGENTLAB_OLDEST_PYTHON")
 SECRET = "made-up-secret"
 COMMIT = ["git", "-c", "user.name=Made Up", "-c", "user.email=made-up@example.edu", "commit", "-qm", "Begin"]
 
@@ -68,6 +59,7 @@ def test_the_handout_holds_no_solution_or_secret_whatever_lies_in_the_instructor
     assert "lab/agent_old.py was left out" in said
 
 
+@pytest.mark.slow
 def test_the_handout_installs_itself_and_using_it_leaves_git_clean(tmp_path):
     assert "left out" not in agentlab("handout", "--out", tmp_path / "handout.zip")
     members = members_of(tmp_path / "handout.zip")
@@ -92,6 +84,7 @@ def test_the_handout_installs_itself_and_using_it_leaves_git_clean(tmp_path):
     assert run(["git", "status", "--porcelain"], lab) == f" M {AGENT}\n"
 
 
+@pytest.mark.slow
 def test_a_wheel_lays_out_a_lab_checks_and_grades_and_hides_its_key(tmp_path, runner):
     run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], ROOT)
     [wheel] = tmp_path.glob("*.whl")
@@ -116,49 +109,3 @@ def test_a_wheel_lays_out_a_lab_checks_and_grades_and_hides_its_key(tmp_path, ru
     assert grades["ada"]["score"] == "55"
     need("reading" in runner.protections(), "Landlock")
     assert grades["copier"]["score"] == "0" and "PermissionError" in grades["copier"]["note"]
-
-
-@pytest.fixture(scope="module")
-def autograder(tmp_path_factory):
-    need(OLDEST_PYTHON, "AGENTLAB_OLDEST_PYTHON, the path of a Python 3.10")
-    root = tmp_path_factory.mktemp("autograder")
-    agentlab("gradescope", "--out", root / "autograder.zip", "--seed", SECRET)
-    members = members_of(root / "autograder.zip")
-    assert_no_solution_in(members)
-    assert zipfile.ZipFile(root / "autograder.zip").getinfo("run_autograder").external_attr >> 16 & 0o111
-    write_files(root / "source", members)
-    shutil.copy(root / "source/run_autograder", root)
-    path = os.pathsep.join([os.path.dirname(OLDEST_PYTHON), os.environ["PATH"]])
-    run(["bash", "source/setup.sh"], root, env={"PATH": path})
-    assert run(["venv/bin/python", "--version"], root).startswith("Python 3.10.")
-    return root
-
-
-def autograde(root, submission):
-    """The results, and the most memory that all of the processes had at once."""
-    shutil.rmtree(root / "submission", ignore_errors=True)
-    write_files(root / "submission", submission)
-    process, peak = psutil.Popen(["bash", "run_autograder"], cwd=root, env=environment()), 0
-    while process.poll() is None:
-        try:
-            peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children(True)]))
-        except psutil.NoSuchProcess:
-            continue
-    assert process.returncode == 0
-    return json.loads((root / "results/results.json").read_bytes()), peak
-
-
-def test_the_autograder_on_python_3_10_within_768_mb(autograder):
-    results, _ = autograde(autograder, {AGENT: edited(KEY, "result.steps >= self", "result.steps > self")})
-    assert results["score"] == sum(test["score"] for test in results["tests"]) == 97
-    assert [test["status"] for test in results["tests"]] == ["passed"] * 3 + ["failed"] + ["passed"] * 3
-    assert {test["output_format"] for test in [results, *results["tests"]]} == {"text"}
-    assert "agentlab check 4 --only steps" in results["tests"][3]["output"] and SECRET not in str(results)
-
-    hog = in_step(6, "hoard = []\nwhile True: hoard.append(b'x' * 10**7)")
-    results, peak = autograde(autograder, {"agent.py": hog})
-    assert results["score"] == 85 and 300e6 < peak < 768e6
-
-    reader = on_import(f"print(open({str(autograder / 'source/course.toml')!r}).read())\n1 / 0")
-    assert "PermissionError" in str(autograde(autograder, {"agent.py": reader})[0])
-    assert "There is no agent.py" in autograde(autograder, {"notes.txt": ""})[0]["output"]

@@ -2,28 +2,16 @@
 
 import contextlib
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
-from datetime import datetime
 from pathlib import Path
 
 from grader.classroom import uploads as formats
 from grader.classroom.archives import Entry, list_download, with_zips_opened
 from grader.classroom.selection import Picker, Unclear
+from grader.classroom.submission import Submission
 from grader.classroom.uploads import Items, Upload
-from grader.course import Files
 from grader.errors import InputError
 
-
-@dataclass
-class Submission:
-    student: str
-    name: str
-    source: str
-    files: Files = field(default_factory=dict)
-    status: str = "graded"  # or missing, ambiguous or error
-    time: datetime | None = None
-    marked_late: bool = False
-    notes: list[str] = field(default_factory=list)  # each is something for a person to look at
+__all__ = ["Submission", "read_download"]
 
 
 def read_download(path: Path, picker: Picker, out: Path) -> tuple[list[Submission], list[str]]:
@@ -78,6 +66,7 @@ def _submission(uploads: list[Upload], picker: Picker) -> Submission:
     last = uploads[-1]
     student = last.name if last.source == "brightspace" else last.account
     submission = Submission(student, last.name, last.source, time=last.time, marked_late=last.late)
+    submission.uploads = [student]
     latest = [upload for upload in uploads if upload.time == last.time]
     submission.notes = list(dict.fromkeys(note for upload in latest for note in upload.notes))
 
