@@ -58,10 +58,10 @@ def repair_reply(body: Any, request: Json) -> Any:
     21.5 Never guess what the model meant. A name is not changed into a similar one. Arguments that are cut
         off or broken are not completed: leave them for step 5 to report, or raise "retry". Raise "retry"
         for a call with no function or no name, and for a last call that "length" cut off before its
-        arguments began.
-    21.6 Text that is nothing but written calls is not an answer: make them real calls, or raise "retry". A
-        call that the model only quotes never runs, and the text stays the answer: it is quoted if words
-        follow it, or if it is copied from a tool's result. With words only before it, you may raise "retry".
+        arguments began. Not graded: two objects that are joined.
+    21.6 Text that is nothing but written calls is not an answer: make them real calls, or raise "retry".
+        But a call that the model may only be quoting never runs: one with other words beside it, or one
+        that is copied from a tool's result. If words follow the call, the text is the answer.
     """
     # TODO step 21
     return body

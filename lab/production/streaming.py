@@ -29,7 +29,8 @@ def stream_request(request: Json) -> Json:
 def assemble(chunks: Iterator[Any], show: Show) -> Json:
     """Step 25, streaming: return the completion that the server would have sent without streaming.
 
-    25.2 Pass each piece of "content" to `show` before you read the next chunk. Show nothing else.
+    25.2 Pass the text of each piece of "content" to `show` before you read the next chunk. Show
+        nothing else.
     25.3 The completion has one choice, with the "finish_reason" and a "message" with the role "assistant"
         and the whole text. It has the last "usage" that was sent. A chunk may have no choices, and any
         field may be missing, null, or repeated in every chunk.

@@ -1,6 +1,5 @@
 """Reads tool calls that a model wrote as text, because its server did not recognise the model's markup."""
 
-import json
 import re
 from typing import Any, NamedTuple
 
@@ -17,13 +16,15 @@ MARKUP = {
     "<｜tool▁calls▁begin｜>": "<｜tool▁calls▁end｜>",  # DeepSeek
     "<function_calls>": "</function_calls>",  # Claude
     "<|channel|>commentary to=": "<|call|>",  # gpt-oss
-    "```json": "```",
+    "```": "```",
 }
 BLOCK = re.compile(
     "|".join(rf"{re.escape(start)}(.*?)(?:{re.escape(end)}|\Z)" for start, end in MARKUP.items()), re.DOTALL
 )
 NAME_THEN_ARGUMENTS = re.compile(r"(?:<function=)?([\w.-]+)(?:>|\[ARGS\])(.*?)(?:</function>)?", re.DOTALL)
 PARAMETER = re.compile(r"<parameter=([^<>]+)>\n?((?:(?!<parameter=).)*?)\n?</parameter>", re.DOTALL)
+LIKE_CODE = re.compile(r"\[?([\w-]+)[({].*[)}]\]?", re.DOTALL)  # [name(key="value")] or name{"key": 1}
+UNREADABLE: Json = {}
 PYTHON_TYPES: dict[str, Any] = {
     "integer": int,
     "number": (int, float),
@@ -41,17 +42,13 @@ class WrittenCalls(NamedTuple):
 
 def find_written_calls(text: str, request: Json) -> WrittenCalls:
     """Everything in the text that looks like a call. Whether the model meant it is for you to decide."""
-    if calls := _plain_json_calls(text, request):
-        return WrittenCalls("", calls, "")
+    last_line = text.rstrip().rpartition("\n")[2]
+    for ending in (text.rstrip(), last_line):
+        if calls := _bare_calls(ending, request):
+            return WrittenCalls(text.rstrip().removesuffix(ending), calls, "")
     around, position = [], 0
     for block in BLOCK.finditer(text):
-        inside = block[block.lastindex or 0].strip()
-        if block[0].startswith("```"):
-            # Models put both calls and examples in a code block, so it is reported as a call that is unclear.
-            found: list[Json] = [{}] if BLOCK.match(inside) or _plain_json_calls(inside, request) else []
-        else:
-            found = _calls_in(inside)
-        if found:
+        if found := _marked_calls(block, request):
             calls += found
             around.append(text[position : block.start()])
             position = block.end()
@@ -76,20 +73,26 @@ def _tools_in(request: Json) -> dict[str, Json]:
     return {tool["function"]["name"]: tool["function"] for tool in request.get("tools") or []}
 
 
-def _plain_json_calls(text: str, request: Json) -> list[Json]:
-    """Without markup, JSON is a call only if it names a tool of the request. It may be an answer."""
+def _bare_calls(text: str, request: Json) -> list[Json]:
+    """Without markup, text is a call only if it names a tool of the request. Other JSON may be an answer."""
+    if (code := LIKE_CODE.fullmatch(text.strip())) and code[1] in _tools_in(request):
+        return [UNREADABLE]
     calls = [_json_call(value) for value in _listed(decode(text))]
     return calls if all(call and call["function"]["name"] in _tools_in(request) for call in calls) else []
 
 
-def _calls_in(inside: str) -> list[Json]:
-    if not (named := NAME_THEN_ARGUMENTS.fullmatch(inside)):
-        return [_json_call(value) for value in _listed(decode(inside))] or [{}]
+def _marked_calls(block: re.Match[str], request: Json) -> list[Json]:
+    inside = block[block.lastindex or 0]
+    if block[0].startswith("```"):  # models put examples here as well as calls, so it is never read
+        code = inside.partition("\n")[2].strip()
+        return [UNREADABLE] if BLOCK.match(code) or _bare_calls(code, request) else []
+    if not (named := NAME_THEN_ARGUMENTS.fullmatch(inside.strip())):
+        return [_json_call(value) for value in _listed(decode(inside))] or [UNREADABLE]
     name, rest = named[1], named[2].strip()
     if isinstance(decode(rest), dict):
         return [_call(name, rest)]
-    is_whole = not PARAMETER.sub("", rest).strip()
-    return [_call(name, json.dumps(dict(PARAMETER.findall(rest)))) if is_whole else {}]
+    is_complete = "</function>" in block[0] and not PARAMETER.sub("", rest).strip()
+    return [_call(name, dict(PARAMETER.findall(rest))) if is_complete else UNREADABLE]
 
 
 def _json_call(value: Any) -> Json:
@@ -98,7 +101,7 @@ def _json_call(value: Any) -> Json:
         for key in ("arguments", "parameters"):
             if key in function:
                 return _call(function["name"], function[key])
-    return {}
+    return UNREADABLE
 
 
 def _call(name: str, arguments: Any) -> Json:

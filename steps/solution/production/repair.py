@@ -76,10 +76,10 @@ def repair_reply(body: Any, request: Json) -> Any:
     21.5 Never guess what the model meant. A name is not changed into a similar one. Arguments that are cut
         off or broken are not completed: leave them for step 5 to report, or raise "retry". Raise "retry"
         for a call with no function or no name, and for a last call that "length" cut off before its
-        arguments began.
-    21.6 Text that is nothing but written calls is not an answer: make them real calls, or raise "retry". A
-        call that the model only quotes never runs, and the text stays the answer: it is quoted if words
-        follow it, or if it is copied from a tool's result. With words only before it, you may raise "retry".
+        arguments began. Not graded: two objects that are joined.
+    21.6 Text that is nothing but written calls is not an answer: make them real calls, or raise "retry".
+        But a call that the model may only be quoting never runs: one with other words beside it, or one
+        that is copied from a tool's result. If words follow the call, the text is the answer.
     """
     # begin step 21
     # stub: return body
@@ -115,9 +115,11 @@ def written_calls(text: str, request: Json) -> list[Json]:
     copies = (written, json.dumps(written)[1:-1], json.dumps(written, ensure_ascii=False)[1:-1])
     if not calls or after or any(copy in source for copy in copies for source in sources):
         return []
-    if before.strip() and before.endswith("\n") and all(calls):  # "Let me check.", or "Here is an example:"?
+    if not before.strip():
+        return calls
+    if before.endswith("\n") and not written.startswith("```"):  # probably meant, but too unsure to run
         raise Failure("retry", "The model wrote a call as text.")
-    return [] if before.strip() else calls
+    return []
 
 
 def repair_call(call: Json, used_ids: set[str], request: Json) -> Json:

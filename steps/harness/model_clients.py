@@ -1,0 +1,64 @@
+"""Runs in the worker: replays a transcript through the learner's Agent, with one of steps 21, 25 and 28."""
+
+import logging
+from types import SimpleNamespace
+from typing import Any
+
+from fake_client import FakeChatServer
+from grader.api import Scene
+from steps.harness.agents import describe_result, load_agent
+from steps.harness.servers import describe_turn
+from steps.harness.watching import watched_tool
+from support.model_client import ModelClient
+from support.replies import Failure, read_error
+from transcripts import Transcript, Turn
+
+SECONDS_PER_EVENT = 0.25
+
+
+def _classify_by_status(status: int, body: Any) -> Failure:
+    is_temporary = status in (408, 429) or status >= 500
+    return Failure("retry" if is_temporary else "stop", read_error(status, body).message)
+
+
+NO_REPAIR = SimpleNamespace(
+    classify_error=_classify_by_status,
+    repair_history=lambda messages: messages,
+    repair_reply=lambda body, request: body,
+)
+
+
+class SlowServer(FakeChatServer):
+    """Records each reply, and takes as long to write a whole reply as to stream it."""
+
+    def __init__(self, scene: Scene, turns: list[Turn]) -> None:
+        super().__init__(turns, lambda kind, text: scene.fail(text) if kind == "complaint" else None)
+        self.scene, self.refuse_with_400 = scene, True
+
+    def next_turn(self, request: dict[str, Any]) -> Turn:
+        self.scene.record("sent", f"request {len(self.requests) + 1} to {self.api.PATH}")
+        turn = super().next_turn(request)
+        if request.get("stream") and "stream" in turn:
+            ending = ", and then it breaks off" if "[DONE]" not in turn["stream"] else ""
+            self.scene.record("reply", f"a stream of {len(turn['stream'])} events{ending}")
+        else:
+            self.scene.clock.advance(SECONDS_PER_EVENT * len(turn.get("stream", [])))
+            self.scene.record("reply", describe_turn(turn))
+        return turn
+
+    def send_event(self, event: Any) -> bytes:
+        self.scene.clock.advance(SECONDS_PER_EVENT)
+        return super().send_event(event)
+
+
+def replay(scene: Scene, transcript: Transcript, server: SlowServer, **parts: Any) -> dict[str, Any]:
+    """`parts` are arguments of ModelClient. The learner's step is among them."""
+    scene.patch(logging, "warning", lambda text: scene.record("note", text))
+    client = ModelClient(server.client(), **{"repair": NO_REPAIR, **parts})
+    client.on_call = lambda latency_ms, tokens, failure: (
+        failure and scene.record("failed", f"{failure.kind}: {failure.cause}")
+    )
+    agent = load_agent(scene, None).Agent(client, **transcript.get("settings", {}))
+    agent.log = lambda text: None  # `on_call` has reported the failure already
+    agent.registry = {name: watched_tool(scene, name, tool) for name, tool in agent.registry.items()}
+    return describe_result(scene, agent.run(transcript["question"]))
