@@ -17,6 +17,12 @@ SECONDS_IN = {"ms": 0.001, "milli": 0.001, "m": 60, "h": 3600}  # any other unit
 ASKS_TO_WAIT = r'(?:retry[ _-]?(?:delay|after|in)(?:_?seconds)?|try again (?:in|after))[\\": ]*'
 DELAY = re.compile(ASKS_TO_WAIT + r"(\d[\d.hms]*(?: (?:milli|m(?=in)|h(?=our)))?)")
 DURATION = re.compile(r"(\d+(?:\.\d+)?) ?(milli|ms|m|h|)")
+# Providers have no common code for a request that is too long, so this lists their words.
+TOO_LONG = re.compile(
+    r"context[ _](length|size|window|limit)|(prompt|input) (is )?too long|input token count"
+    r"|too large for model|maximum prompt length",
+    re.IGNORECASE,
+)
 
 
 class Failure(Exception):
@@ -38,6 +44,20 @@ class ServerError:
     message: str  # one line, in the server's own words
     delay: float  # the seconds that the body asks the client to wait, or 0.0
     text: str  # the whole body
+
+    @property
+    def cause(self) -> str:
+        """A sentence for the user."""
+        if self.status == 200:
+            return f"The server gave no usable reply: {self.message}"
+        return f"The server replied with status {self.status}: {self.message}"
+
+    @property
+    def is_too_long(self) -> bool:
+        """Whether the request did not fit in the model's context. A 429 may say so of a rate limit."""
+        return self.status == 413 or (
+            self.status != 429 and bool(TOO_LONG.search(f"{self.code} {self.message}"))
+        )
 
 
 def read_error(status: int, body: Any) -> ServerError:
@@ -66,6 +86,12 @@ def first_choice(body: Any) -> Json:
     """`body["choices"][0]`, or {} if there is no such dict."""
     choices = body.get("choices") if isinstance(body, dict) else None
     return choices[0] if isinstance(choices, list) and choices and isinstance(choices[0], dict) else {}
+
+
+def function_of(call: Any) -> Json:
+    """`call["function"]`, or {} if there is no such dict."""
+    function = call.get("function") if isinstance(call, dict) else None
+    return function if isinstance(function, dict) else {}
 
 
 def text_in(content: Any) -> str:

@@ -3,7 +3,7 @@
 import re
 from typing import Any, NamedTuple
 
-from support.replies import Json, decode
+from support.replies import Json, decode, text_in
 
 # How each family of models begins and ends a call. An end that is missing is the end of the text.
 MARKUP = {
@@ -56,6 +56,12 @@ def find_written_calls(text: str, request: Json) -> WrittenCalls:
     return WrittenCalls(before, calls, "".join(others).strip())
 
 
+def is_copied(text: str, request: Json) -> bool:
+    """Whether the text stands in a user's message or a tool's result, with any spacing or JSON escapes."""
+    sources = (text_in(each["content"]) for each in request["messages"] if each["role"] in ("user", "tool"))
+    return any(_squeezed(text) in _squeezed(source) for source in sources)
+
+
 def with_declared_types(arguments: Any, name: str, request: Json) -> Any:
     """Turns "5" into 5 where the tool's schema asks for a number, and likewise for other types."""
     if not isinstance(arguments, dict):
@@ -67,6 +73,10 @@ def with_declared_types(arguments: Any, name: str, request: Json) -> Any:
         if isinstance(decode(value), PYTHON_TYPES.get(str(declared), ())):
             typed[key] = decode(value)
     return typed
+
+
+def _squeezed(text: str) -> str:
+    return re.sub(r"\\+(?:u[0-9a-fA-F]{4}|[nrt])?|[^!-~]", "", text)
 
 
 def _tools_in(request: Json) -> dict[str, Json]:

@@ -182,7 +182,8 @@ def test_broken_stream(learner, rng):
 def test_tools(learner, rng):
     """Tools are in this API's form, and are strict only if their spec says so"""
     schema = {"type": "object", "properties": {word(rng): {"type": "string"}}}
-    tools = [spec(word(rng), schema), spec(word(rng), {**schema, "additionalProperties": False})]
+    strict_schema = {**schema, "required": list(schema["properties"]), "additionalProperties": False}
+    tools = [spec(word(rng), schema), spec(word(rng), strict_schema)]
     tools[0]["function"]["description"] = sentence(rng)
     tools[1]["function"]["strict"] = True
     sent = accepted(learner, [user(rng)], tools=tools).get("tools") or []

@@ -1,5 +1,6 @@
 """Runs in the worker: replays a transcript through the learner's Agent, with one of steps 21, 25 and 28."""
 
+import json
 import logging
 from types import SimpleNamespace
 from typing import Any
@@ -10,7 +11,7 @@ from steps.harness.agents import describe_result, load_agent
 from steps.harness.servers import describe_turn
 from steps.harness.watching import watched_tool
 from support.model_client import ModelClient
-from support.replies import Failure, read_error
+from support.replies import Failure, first_choice, read_error
 from transcripts import Transcript, Turn
 
 SECONDS_PER_EVENT = 0.25
@@ -18,7 +19,7 @@ SECONDS_PER_EVENT = 0.25
 
 def _classify_by_status(status: int, body: Any) -> Failure:
     is_temporary = status in (408, 429) or status >= 500
-    return Failure("retry" if is_temporary else "stop", read_error(status, body).message)
+    return Failure("retry" if is_temporary else "stop", read_error(status, body).cause)
 
 
 NO_REPAIR = SimpleNamespace(
@@ -36,11 +37,12 @@ class SlowServer(FakeChatServer):
         self.scene, self.refuse_with_400 = scene, True
 
     def next_turn(self, request: dict[str, Any]) -> Turn:
-        self.scene.record("sent", f"request {len(self.requests) + 1} to {self.api.PATH}")
+        last = (request.get("messages") or [{}])[-1]
+        result = f", with the result {last['content']}" if last.get("role") == "tool" else ""
+        self.scene.record("sent", f"request {len(self.requests) + 1} to {self.api.PATH}{result}")
         turn = super().next_turn(request)
         if request.get("stream") and "stream" in turn:
-            ending = ", and then it breaks off" if "[DONE]" not in turn["stream"] else ""
-            self.scene.record("reply", f"a stream of {len(turn['stream'])} events{ending}")
+            self.scene.record("reply", "a stream")
         else:
             self.scene.clock.advance(SECONDS_PER_EVENT * len(turn.get("stream", [])))
             self.scene.record("reply", describe_turn(turn))
@@ -48,6 +50,8 @@ class SlowServer(FakeChatServer):
 
     def send_event(self, event: Any) -> bytes:
         self.scene.clock.advance(SECONDS_PER_EVENT)
+        for piece in (first_choice(event).get("delta") or {}).get("tool_calls") or []:
+            self.scene.record("chunk", json.dumps(piece))
         return super().send_event(event)
 
 
@@ -59,6 +63,6 @@ def replay(scene: Scene, transcript: Transcript, server: SlowServer, **parts: An
         failure and scene.record("failed", f"{failure.kind}: {failure.cause}")
     )
     agent = load_agent(scene, None).Agent(client, **transcript.get("settings", {}))
-    agent.log = lambda text: None  # `on_call` has reported the failure already
+    agent.log = agent.trace = lambda _: None  # they would repeat what is recorded here
     agent.registry = {name: watched_tool(scene, name, tool) for name, tool in agent.registry.items()}
     return describe_result(scene, agent.run(transcript["question"]))

@@ -11,6 +11,10 @@ from support.apis import Json, Unsupported
 
 NAME = re.compile(r"[a-zA-Z0-9_-]+")
 ROLES = ("system", "developer", "user", "assistant")
+INPUT_PARTS = ("input_text", "input_image", "input_file", "input_audio")
+OUTPUT_PARTS = ("output_text", "refusal")
+MIN_OUTPUT_TOKENS = 16
+MAX_CALL_ID_CHARS = 64
 CHAT_FIELDS = {
     "messages": "input",
     "max_tokens": "max_output_tokens",
@@ -18,12 +22,13 @@ CHAT_FIELDS = {
     "reasoning_effort": "reasoning.effort",
     "response_format": "text.format",
 }
-# For each type of item: the fields that it must have, and those that it may have beside type, id and status.
+# For each type of item: the fields that it must have, and those that it may have beside type and id.
+# The SDK also allows a status on a reasoning item, but the server refuses it.
 FIELDS = {
-    "message": ({"role", "content"}, {"phase"}),
+    "message": ({"role", "content"}, {"phase", "status"}),
     "reasoning": ({"summary"}, {"content", "encrypted_content"}),
-    "function_call": ({"call_id", "name", "arguments"}, {"async", "caller", "namespace"}),
-    "function_call_output": ({"call_id", "output"}, {"caller", "name", "namespace"}),
+    "function_call": ({"call_id", "name", "arguments"}, {"async", "caller", "namespace", "status"}),
+    "function_call_output": ({"call_id", "output"}, {"caller", "name", "namespace", "status"}),
 }
 ID_PREFIXES = {"message": "msg", "function_call": "fc", "function_call_output": "fc"}
 
@@ -52,6 +57,8 @@ def _request_fault(request: Json) -> str | None:
             return f"{field} belongs to chat completions; this API calls it {here}"
     if "include_usage" in (request.get("stream_options") or {}):
         return "stream_options.include_usage belongs to chat completions"
+    if (request.get("max_output_tokens") or MIN_OUTPUT_TOKENS) < MIN_OUTPUT_TOKENS:
+        return f"max_output_tokens must be at least {MIN_OUTPUT_TOKENS}"
     if not request.get("model"):
         return "the request names no model"
     items = items_of(request)
@@ -62,10 +69,18 @@ def _request_fault(request: Json) -> str | None:
             return f"tools[{index}] must be a dict with a type"
         if tool["type"] != "function":
             raise Unsupported(f"run a tool of the type {tool['type']}")
-        if "function" in tool or not NAME.fullmatch(str(tool.get("name") or "")):
-            return (
-                f'tools[{index}] needs a name (letters, digits, _ and -) beside its type, not in "function"'
-            )
+        if fault := _tool_fault(tool):
+            return f"tools[{index}] {fault}"
+    return None
+
+
+def _tool_fault(tool: Json) -> str | None:
+    if "function" in tool or not NAME.fullmatch(str(tool.get("name") or "")):
+        return 'needs a name (letters, digits, _ and -) beside its type, not in "function"'
+    schema = tool.get("parameters") or {}
+    requires_all = set(schema.get("required", [])) == set(schema.get("properties", {}))
+    if tool.get("strict") and schema and not (requires_all and schema.get("additionalProperties") is False):
+        return "is strict, so its schema must require every property, and set additionalProperties to false"
     return None
 
 
@@ -79,12 +94,10 @@ def _item_fault(item: Json, originals: list[Json]) -> str | None:
         return f"must have a type, or a role that is one of {', '.join(ROLES)}"
     required, optional = FIELDS[kind]
     own_fields = {field for original in originals if original["type"] == kind for field in original}
-    if unknown := item.keys() - required - optional - own_fields - {"type", "id", "status"}:
+    if unknown := item.keys() - required - optional - own_fields - {"type", "id"}:
         return f"has the unknown field {min(unknown)}"
     if missing := [field for field in required if item.get(field) is None]:
         return f"lacks the required field {min(missing)}"
-    if kind == "reasoning" and item.get("status", "") is None:
-        return "has a status of null; send the item as it came, without added null fields"
     is_own = any(original.get("id") == item.get("id") for original in originals)
     if item.get("id") and not is_own and not str(item["id"]).startswith(ID_PREFIXES.get(kind, "")):
         return f"has an id that does not begin with {ID_PREFIXES[kind]}; an id and a call_id are different"
@@ -92,8 +105,8 @@ def _item_fault(item: Json, originals: list[Json]) -> str | None:
 
 
 def _value_fault(item: Json, kind: str) -> str | None:
-    if item.get("call_id") == "":
-        return "has an empty call_id"
+    if "call_id" in item and not 0 < len(str(item["call_id"])) <= MAX_CALL_ID_CHARS:
+        return f"needs a call_id of 1 to {MAX_CALL_ID_CHARS} characters"
     if kind == "function_call" and not isinstance(item["arguments"], str):
         return "has arguments that are not a string"
     if kind == "function_call" and not NAME.fullmatch(str(item["name"])):
@@ -101,12 +114,7 @@ def _value_fault(item: Json, kind: str) -> str | None:
     field = {"message": "content", "function_call_output": "output"}.get(kind)
     if field is None or isinstance(item[field], str):
         return None
-    from_model = item.get("role") == "assistant"
-    types = (
-        ("output_text", "refusal")
-        if from_model
-        else ("input_text", "input_image", "input_file", "input_audio")
-    )
+    types = OUTPUT_PARTS if item.get("role") == "assistant" else INPUT_PARTS
     parts = item[field] if isinstance(item[field], list) else [None]
     if all(isinstance(part, dict) and part.get("type") in types for part in parts):
         return None
@@ -121,7 +129,8 @@ def _reasoning_fault(item: Json, originals: list[Json], request: Json) -> str | 
     issued = [each.get("encrypted_content") for each in originals if each.get("id") == item.get("id")]
     if encrypted and issued and encrypted not in issued:
         return "has encrypted_content that was changed, so the server cannot verify it"
-    if not encrypted and any(issued) and request.get("store") is False:
+    was_encrypted = any(issued) if issued else str(item.get("id")).startswith("rs_")
+    if was_encrypted and not encrypted and request.get("store") is False:
         return "has lost its encrypted_content, and with store=False the server has no copy of it"
     return None
 

@@ -3,22 +3,25 @@
 Everything here is plain JSON in the chat completions format. You may use these helpers:
 
     Failure(kind, cause, delay=0.0)    an exception; its kind is "retry", "stop" or "cut_off"
-    read_error(status, body)           an error's .status, .code, .message, .delay and whole .text
+    read_error(status, body)           an error's .status, .code, .delay, whole .text, and .cause for the user
     error_in(body)                     the "error" of a body or of its first choice, or None
     first_choice(body)                 body["choices"][0], or {}
+    function_of(call)                  call["function"], or {}
     text_in(content)                   the text of a string, of None, or of a list of parts
     decode(value)                      the value in a string of JSON; anything else is returned as it is
     find_written_calls(text, request)  the .calls written in the text, and the text .before and .after
-    with_declared_types(arguments, name, request)    turns "5" into 5 where the tool asks for a number
+    is_copied(text, request)           whether the text stands in a user's message or a tool's result
+    with_declared_types(arguments, name, request)    turns "5" into 5 where the tool asks for a number (optional)
 """
 
+import copy
 import json
 import re
 import uuid
 from typing import Any
 
-from support.replies import Failure, Json, decode, error_in, first_choice, read_error, text_in
-from support.written_calls import find_written_calls, with_declared_types
+from support.replies import Failure, Json, decode, error_in, first_choice, function_of, read_error, text_in
+from support.written_calls import find_written_calls, is_copied, with_declared_types
 
 
 def classify_error(status: int, body: Any) -> Failure:
@@ -31,16 +34,15 @@ def classify_error(status: int, body: Any) -> Failure:
     """
     # begin step 21
     # stub: error = read_error(status, body)
-    # stub: return Failure("retry" if status in (408, 429) or status >= 500 else "stop", error.message)
+    # stub: return Failure("retry" if status in (408, 429) or status >= 500 else "stop", error.cause)
     error = read_error(status, body)
-    cause = f"The server replied with status {error.status}: {error.message}"
     # The word "quota" is not enough: Gemini also uses it for a limit that ends within a minute.
     no_credit = re.search(
-        r"(?i:insufficient[ _](quota|balance|credit))|exceeded_current_quota|PerDay", error.text
+        r"(?i)insufficient.(quota|balance|credit)|exceeded_current_quota|PerDay", error.text
     )
     bad_generation = error.code == "tool_use_failed" or "failed_generation" in error.text
-    our_fault = 400 <= error.status < 500 and error.status not in (408, 429) and not bad_generation
-    return Failure("stop", cause) if no_credit or our_fault else Failure("retry", cause, error.delay)
+    bad_request = 400 <= error.status < 500 and error.status not in (408, 429) and not bad_generation
+    return Failure("stop" if no_credit or bad_request else "retry", error.cause, error.delay)
     # end step 21
 
 
@@ -52,7 +54,7 @@ def repair_history(messages: list[Json]) -> list[Json]:
     """
     # begin step 21
     # stub: return messages
-    history: list[Json] = json.loads(json.dumps(messages))
+    history = copy.deepcopy(messages)
     for message in history:
         for function in (call["function"] for call in message.get("tool_calls") or []):
             function["name"] = re.sub(r"[^a-zA-Z0-9_-]", "_", function["name"])
@@ -93,7 +95,7 @@ def repair_reply(body: Any, request: Json) -> Any:
     if finish_reason in ("length", "model_length"):
         if not calls:
             raise Failure("cut_off", "The reply was cut off at the model's token limit.")
-        if not (calls[-1].get("function") or {}).get("arguments"):  # this would look like a call with {}
+        if not function_of(calls[-1]).get("arguments"):  # this would look like a call with {}
             raise Failure("retry", "A call was cut off before its arguments.")
     if not calls and (calls := written_calls(text, request)):
         text = ""
@@ -105,15 +107,14 @@ def repair_reply(body: Any, request: Json) -> Any:
         used_ids = {call["id"] for sent in request["messages"] for call in sent.get("tool_calls") or []}
         message["tool_calls"] = [repair_call(call, used_ids, request) for call in calls]
     return {**body, "choices": [{**choice, "message": message}]}
+    # end step 21
 
 
+# begin step 21
 def written_calls(text: str, request: Json) -> list[Json]:
     before, calls, after = find_written_calls(text, request)
-    written = text[len(before) :].strip()
-    sources = [text_in(sent["content"]) for sent in request["messages"] if sent["role"] in ("user", "tool")]
-    # A tool's result is JSON, so a copy of the call has its quotes escaped there.
-    copies = (written, json.dumps(written)[1:-1], json.dumps(written, ensure_ascii=False)[1:-1])
-    if not calls or after or any(copy in source for copy in copies for source in sources):
+    written = text.removeprefix(before)
+    if not calls or after or is_copied(written, request):
         return []
     if not before.strip():
         return calls
@@ -122,8 +123,8 @@ def written_calls(text: str, request: Json) -> list[Json]:
     return []
 
 
-def repair_call(call: Json, used_ids: set[str], request: Json) -> Json:
-    function = call.get("function") or {}
+def repair_call(call: Any, used_ids: set[str], request: Json) -> Json:
+    function = function_of(call)
     name = re.split(r"[^\w.-]", str(function.get("name") or "").strip().removeprefix("functions."))[0]
     if not name:
         raise Failure("retry", "The model made a call that names no tool, or that cannot be read.")
@@ -137,4 +138,6 @@ def repair_call(call: Json, used_ids: set[str], request: Json) -> Json:
         call_id = uuid.uuid4().hex[:9]  # Mistral accepts only nine letters and digits
     used_ids.add(call_id)
     return {**call, "id": call_id, "type": "function", "function": {"name": name, "arguments": arguments}}
-    # end step 21
+
+
+# end step 21
