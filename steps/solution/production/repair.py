@@ -11,7 +11,7 @@ Everything here is plain JSON in the chat completions format. You may use these 
     decode(value)                      the value in a string of JSON; anything else is returned as it is
     find_written_calls(text, request)  the .calls written in the text, and the text .before and .after
     is_copied(text, request)           whether the text stands in a user's message or a tool's result
-    with_declared_types(arguments, name, request)    turns "5" into 5 where the tool asks for a number (optional)
+    with_declared_types(arguments, name, request)    turns "5" into 5 where the tool asks for a number
 """
 
 import copy

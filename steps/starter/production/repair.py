@@ -3,22 +3,25 @@
 Everything here is plain JSON in the chat completions format. You may use these helpers:
 
     Failure(kind, cause, delay=0.0)    an exception; its kind is "retry", "stop" or "cut_off"
-    read_error(status, body)           an error's .status, .code, .message, .delay and whole .text
+    read_error(status, body)           an error's .status, .code, .delay, whole .text, and .cause for the user
     error_in(body)                     the "error" of a body or of its first choice, or None
     first_choice(body)                 body["choices"][0], or {}
+    function_of(call)                  call["function"], or {}
     text_in(content)                   the text of a string, of None, or of a list of parts
     decode(value)                      the value in a string of JSON; anything else is returned as it is
     find_written_calls(text, request)  the .calls written in the text, and the text .before and .after
+    is_copied(text, request)           whether the text stands in a user's message or a tool's result
     with_declared_types(arguments, name, request)    turns "5" into 5 where the tool asks for a number
 """
 
+import copy
 import json
 import re
 import uuid
 from typing import Any
 
-from support.replies import Failure, Json, decode, error_in, first_choice, read_error, text_in
-from support.written_calls import find_written_calls, with_declared_types
+from support.replies import Failure, Json, decode, error_in, first_choice, function_of, read_error, text_in
+from support.written_calls import find_written_calls, is_copied, with_declared_types
 
 
 def classify_error(status: int, body: Any) -> Failure:
@@ -31,7 +34,7 @@ def classify_error(status: int, body: Any) -> Failure:
     """
     # TODO step 21
     error = read_error(status, body)
-    return Failure("retry" if status in (408, 429) or status >= 500 else "stop", error.message)
+    return Failure("retry" if status in (408, 429) or status >= 500 else "stop", error.cause)
 
 
 def repair_history(messages: list[Json]) -> list[Json]:
@@ -65,3 +68,6 @@ def repair_reply(body: Any, request: Json) -> Any:
     """
     # TODO step 21
     return body
+
+
+# TODO step 21
