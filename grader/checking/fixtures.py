@@ -17,9 +17,11 @@ ADVICE = {
 
 
 class DidNotFinish(AssertionError):
-    def __init__(self, message: str, fault: Fault) -> None:
+    def __init__(self, message: str, fault: Fault, importing: bool = False) -> None:
         super().__init__(message + (" ({}:{})".format(*fault.where) if fault.where else ""))
         self.message, self.fault = message, fault
+        self.importing = importing  # the file could not even be imported
+        self.stub = _is_stub(fault) and not importing  # the function is not written yet
 
 
 class ScenarioRunner:
@@ -41,7 +43,7 @@ class ScenarioRunner:
             advice = (
                 f" This was while the file was being imported. {GUARD}" if importing and fault.where else ""
             )
-            raise DidNotFinish(fault.message + advice, fault)
+            raise DidNotFinish(fault.message + advice, fault, importing)
         if (fault := observation.raised) and (importing or _is_stub(fault)):
             raise raised_error(fault, importing)
         return observation
@@ -62,4 +64,4 @@ def raised_error(fault: Fault, importing: bool = False) -> DidNotFinish:
         parts.append(ADVICE[fault.type])
     if importing and fault.type in ("SystemExit", "EOFError"):
         parts.append(GUARD)
-    return DidNotFinish(" ".join(parts), fault)
+    return DidNotFinish(" ".join(parts), fault, importing)

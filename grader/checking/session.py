@@ -6,10 +6,11 @@ from typing import Any
 
 from grader.checking.launchers import Launchers
 from grader.course import Files, Step
+from grader.errors import GraderError
 from grader.sandbox.connection import Worker
 from grader.sandbox.debug import DebugWorker
 from grader.sandbox.launcher import Launcher
-from grader.sandbox.observation import Fault, Observation
+from grader.sandbox.observation import Event, Fault, FaultKind, Observation
 from grader.worker import limits
 
 OUT_OF_TIME = "Not run: the checks before this one used up the step's time."
@@ -30,9 +31,11 @@ class Session:
         self._reserve = 0.0
         self._breaches = 0
         self.step: Step | None = None
+        self._doubles: tuple[int, ...] = ()
 
-    def begin(self, step: Step, steps_after: int = 0) -> None:
-        self.step, self._breaches, self._remembered = step, 0, {}
+    def begin(self, step: Step, steps_after: int = 0, doubles: tuple[int, ...] = ()) -> None:
+        """`doubles` are the earlier steps that the driver is to replace with code of its own."""
+        self.step, self._doubles, self._breaches, self._remembered = step, doubles, 0, {}
         self._reserve = min(steps_after * limits.RESERVE_PER_STEP_SECONDS, limits.SUBMISSION_SECONDS / 2)
         for launcher, worker in self._workers.items():
             if worker.threads and launcher and launcher.forks:
@@ -46,12 +49,26 @@ class Session:
         self.seen.append(self._remembered[key])
         return self._remembered[key]
 
+    def returns_in(self, observation: Observation) -> list[Event]:
+        """The events of one of this step's scenarios, with a "return" for each of the learner's functions.
+
+        Tracing is slow, so this runs the scenario again. Call it only to explain a failure.
+        """
+        key = next((key for key, seen in self._remembered.items() if seen is observation), None)
+        if key is None or observation.stopped or observation.raised or self._debug:
+            return []
+        scenario, brace, inputs = key.partition("{")
+        before = self._seconds_left, self._breaches
+        traced = self._ask(scenario, json.loads(brace + inputs), 0.4, trace_returns=True)
+        self._seconds_left, self._breaches = before
+        return traced.events
+
     def import_failure(self) -> Observation | None:
         assert self.step
         file = self.step.file
         if file not in self._imports:
             if file not in self.files:
-                self._imports[file] = _stopped(f"{file} is missing.")
+                self._imports[file] = _stopped(f"{file} is missing.", "failed")
             elif len(self.files[file]) > limits.SOURCE_BYTES:
                 self._imports[file] = _stopped(
                     f"{file} is over the limit of {limits.SOURCE_BYTES // 1024} KB."
@@ -68,19 +85,25 @@ class Session:
     def _play(self, scenario: str, inputs: dict[str, Any]) -> Observation:
         spare = self._seconds_left - self._reserve
         if self._breaches >= len(limits.SCENARIO_SECONDS) or spare <= 0:
-            return _stopped(OUT_OF_TIME)
+            return _stopped(OUT_OF_TIME, "not_run")
         return self._ask(scenario, inputs, min(limits.SCENARIO_SECONDS[self._breaches], max(spare, 0.2)))
 
-    def _ask(self, scenario: str | None, inputs: dict[str, Any], seconds: float) -> Observation:
+    def _ask(
+        self, scenario: str | None, inputs: dict[str, Any], seconds: float, trace_returns: bool = False
+    ) -> Observation:
         assert self.step
         launcher = None if self._debug else self._launchers.of(self.step)
         worker = self._worker(launcher)
+        if problem := worker.broken_drivers.get(self.step.driver):
+            raise GraderError(f"The driver of step {self.step.number} cannot be loaded: {problem}")
         request = {
             "driver": self.step.driver,
             "scenario": scenario,
             "inputs": inputs,
             "file": self.step.file,
             "needs": self.step.needs,
+            "doubles": self._doubles,
+            "trace_returns": trace_returns,
             "modules": self._launchers.course.modules,
         }
         observation = worker.ask(request, seconds)
@@ -103,5 +126,5 @@ class Session:
         return worker
 
 
-def _stopped(message: str) -> Observation:
-    return Observation(stopped=Fault(message))
+def _stopped(message: str, kind: FaultKind = "limit") -> Observation:
+    return Observation(stopped=Fault(message, kind=kind))

@@ -27,6 +27,7 @@ class Worker:
             self._process.end()
             raise launcher.failure()
         self.protections: list[str] = json.loads(greeting)["protections"]
+        self.broken_drivers: dict[str, str] = json.loads(greeting)["broken_drivers"]
         self.alive = True
         self.threads = 0
         self.seconds = 0.0  # charged for the last request

@@ -23,6 +23,7 @@ class DebugWorker:
 
     def __init__(self, files: dict[str, bytes], root: Path) -> None:
         self.protections: list[str] = []
+        self.broken_drivers: dict[str, str] = {}
         self._files = LearnerFiles(files, root)
         self._clock = VirtualClock()
 

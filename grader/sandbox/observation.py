@@ -1,30 +1,39 @@
 """What a worker reports of one scenario. Every part of it may be a lie, so its shape is checked."""
 
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 T = TypeVar("T")
-Event = dict[str, Any]
 Where = tuple[str, int, str]  # file, line, function
+Event = dict[str, Any]
+"""It has a "kind", a "text", the driver's facts, and "where": the learner's line as a list, or None."""
+FaultKind = Literal["raised", "failed", "limit", "not_run"]
 
 
 @dataclass(frozen=True)
 class Fault:
-    """Why a scenario did not finish: an exception of some `type`, or a limit or complaint, with none."""
+    """Why a scenario did not finish.
+
+    It "raised" an exception of some `type`; or its driver "failed" it; or it passed a "limit" or crashed;
+    or it was "not_run", because the step had no time left.
+    """
 
     message: str
     where: Where | None = None
     type: str = ""
     ordinary: bool = False  # an Exception, and not SystemExit or the like
+    kind: FaultKind = "limit"
 
     @classmethod
     def read(cls, fields: Any) -> "Fault":
-        where = None
-        if _checked(fields, dict).get("where"):
-            file, line, function = _checked(fields["where"], list)
-            where = (_checked(file, str), _checked(line, int), _checked(function, str)[:200])
-        kind = _checked(fields.get("type", ""), str)[:200]
-        return cls(_checked(fields.get("message"), str)[:2000], where, kind, fields.get("ordinary") is True)
+        kind = _checked(fields, dict).get("kind")
+        return cls(
+            message=_checked(fields.get("message"), str)[:2000],
+            where=where_in(fields),
+            type=_checked(fields.get("type", ""), str)[:200],
+            ordinary=fields.get("ordinary") is True,
+            kind=kind if kind in ("raised", "failed") else "limit",
+        )
 
 
 @dataclass
@@ -48,6 +57,14 @@ class Observation:
         return cls(
             reply.get("value"), raised, stopped, events, _checked(reply.get("output", ""), str)[:20_000]
         )
+
+
+def where_in(event: Event) -> Where | None:
+    """The learner's line that caused an event, if it has a well-formed one."""
+    match event.get("where"):
+        case [str(file), int(line), str(function)]:
+            return file[:200], line, function[:200]
+    return None
 
 
 def _checked(value: Any, kind: type[T]) -> T:

@@ -1,34 +1,61 @@
-"""Virtual time: `time.sleep` returns at once and moves every clock on."""
+"""Virtual time: `time.sleep` returns at once and moves every clock on.
+
+Only the scenario's own threads move the clock: the main thread, and any thread that records an event.
+Other threads, such as a learner's spinner, really sleep. Waits with a time-out (`Event.wait`,
+`Future.result`, `Queue.get`) are always real.
+"""
 
 import asyncio
+import concurrent.futures._base
 import datetime
+import selectors
+import sys
 import threading
 import time
 from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any
 
 # Each clock has its own zero, as on a real machine, so that mixing two of them goes wrong here too.
 EPOCHS = {"time": 1_700_000_000, "monotonic": 50_000, "perf_counter": 7_000}
 TICK_NS = 1_000  # each reading takes a little time, so that a busy wait ends
 
+real_time = SimpleNamespace(**vars(time))
+_real_join = threading.Thread.join
+
+
+class _ThreadState(threading.local):
+    moves_clock = False
+    ahead_ns = 0  # how long the event loop of a thread that does not move the clock has waited
+
 
 class VirtualClock:
     def __init__(self) -> None:
         self.elapsed_ns = 0
         self.on_sleep: Callable[[float], None] = lambda seconds: None
-        self._threads = {threading.current_thread()}
-        self._real_sleep = time.sleep
+        self._real_since_ns: int | None = None
+        self._thread = _ThreadState()
+        self.adopt_thread()
 
     def advance(self, seconds: float) -> None:
         self.elapsed_ns += round(seconds * 1e9)
 
     def adopt_thread(self) -> None:
-        """Put this thread on virtual time. Others, such as a learner's spinner, really sleep."""
-        self._threads.add(threading.current_thread())
+        """Let this thread move the clock."""
+        self._thread.moves_clock = True
+
+    def use_real_time(self) -> None:
+        """Until the scenario ends, the clocks run by themselves and `time.sleep` really sleeps.
+
+        This is for a scenario about time-outs, which a learner may measure with any clock.
+        """
+        if self._real_since_ns is None:
+            self._real_since_ns = real_time.monotonic_ns()
+
+    def use_virtual_time(self) -> None:
+        self.elapsed_ns, self._real_since_ns = self._now_ns(), None
 
     def install(self) -> None:
-        real_monotonic = time.monotonic
-        replace(asyncio.BaseEventLoop, "time", lambda loop: real_monotonic())  # it waits in select, for real
         replace(time, "sleep", self._sleep)
         for name in EPOCHS:
             replace(time, name, lambda name=name: self._read_ns(name) / 1e9)
@@ -38,24 +65,72 @@ class VirtualClock:
             replace(time, "clock_gettime", lambda clock: self._read_ns(names.get(clock, "monotonic")) / 1e9)
             replace(time, "clock_gettime_ns", lambda clock: self._read_ns(names.get(clock, "monotonic")))
         replace(datetime, "datetime", _VirtualDatetime)
+        replace(concurrent.futures._base, "time", real_time)  # it counts down real waits
+        replace(threading.Thread, "join", _join)
+        self._install_in_asyncio()
+
+    def _install_in_asyncio(self) -> None:
+        selector: Any = selectors.DefaultSelector
+        if sys.platform == "win32":
+            selector = asyncio.IocpProactor
+        real_select = selector.select
+
+        def select(instance: Any, timeout: float | None = None) -> Any:
+            """Where an event loop waits for its next timer."""
+            if not timeout or self._real_since_ns is not None:
+                return real_select(instance, timeout)
+            started = real_time.monotonic()
+            alone = threading.active_count() == 1  # so nothing could end the wait early
+            ready = real_select(instance, 0 if alone else timeout)
+            # On Windows, `select` does not say whether it timed out.
+            if not ready and (alone or real_time.monotonic() - started >= timeout):
+                if self._thread.moves_clock:
+                    self.advance(timeout)
+                else:
+                    self._thread.ahead_ns += round(timeout * 1e9)
+            return ready
+
+        replace(selector, "select", select)
+        replace(asyncio.BaseEventLoop, "time", lambda loop: self._read_ns("monotonic") / 1e9)
+
+    def _now_ns(self) -> int:
+        since = self._real_since_ns
+        return self.elapsed_ns + (0 if since is None else real_time.monotonic_ns() - since)
 
     def _read_ns(self, name: str) -> int:
-        if threading.current_thread() in self._threads:
+        if self._thread.moves_clock:
             self.elapsed_ns += TICK_NS
-        return EPOCHS[name] * 10**9 + self.elapsed_ns
+        return EPOCHS[name] * 10**9 + self._now_ns() + self._thread.ahead_ns
 
     def _sleep(self, seconds: float) -> None:
-        if threading.current_thread() not in self._threads:
-            self._real_sleep(seconds)
-        elif seconds < 0:
+        if seconds < 0:
             raise ValueError("sleep length must be non-negative")
-        else:
+        if self._real_since_ns is not None:
+            real_time.sleep(seconds)
+        elif self._thread.moves_clock:
             self.advance(seconds)
             self.on_sleep(seconds)
+        else:
+            _joined(threading.current_thread()).wait(seconds)
 
 
 def replace(owner: object, name: str, value: object) -> None:
+    """`setattr`, for the replacements that a type checker would refuse."""
     setattr(owner, name, value)
+
+
+def _join(thread: threading.Thread, timeout: float | None = None) -> None:
+    """Wake the thread from `time.sleep`, or stopping a spinner would take real time after every call."""
+    _joined(thread).set()
+    try:
+        _real_join(thread, timeout)
+    finally:
+        _joined(thread).clear()
+
+
+def _joined(thread: threading.Thread) -> threading.Event:
+    event: threading.Event = vars(thread).setdefault("_being_joined", threading.Event())
+    return event
 
 
 class _AnyDatetime(type):

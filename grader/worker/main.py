@@ -18,13 +18,18 @@ from grader.worker import scratch
 from grader.worker.confinement import Confinement
 from grader.worker.server import Server
 
+BROKEN: dict[str, str] = {}
+
 
 def main(setup: dict[str, Any]) -> None:
     wire_in, wire_out = os.dup(0), os.dup(1)
     _silence(0, 1)
     sys.path[:0] = setup["course_path"]  # first, since the engine may lie beside another course
     for driver in setup["drivers"]:
-        importlib.import_module(driver)
+        try:
+            importlib.import_module(driver)
+        except Exception as error:  # the other steps can still be checked
+            BROKEN[driver] = f"{type(error).__name__}: {error}"
     sys.path[:] = setup["package_path"]  # what is not loaded by now is out of reach, confined or not
     sys.argv[:] = ["agent.py"]
     sys.dont_write_bytecode = True
@@ -81,7 +86,7 @@ def _work(reader: BinaryIO, writer: BinaryIO, confinement: Confinement, forked: 
     tempfile.tempdir = str(home)
     protections = confinement.apply(forked)
     _silence(2)
-    Server(reader, writer, home).serve(protections)
+    Server(reader, writer, home).serve({"protections": protections, "broken_drivers": BROKEN})
 
 
 def _silence(*descriptors: int) -> None:

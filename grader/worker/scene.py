@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 
 from grader.worker import limits
 from grader.worker.clock import VirtualClock
+from grader.worker.returns import recording_returns
 from grader.worker.sources import Importer, LearnerFiles
 from grader.worker.values import plain
 
@@ -27,12 +28,14 @@ class Scene:
         abort: Callable[[str], NoReturn],
     ) -> None:
         self.clock = clock
+        self.doubles: tuple[int, ...] = tuple(request["doubles"])  # earlier steps that the driver replaces
         self.events: list[dict[str, Any]] = []
         self._files, self._request, self._abort = files, request, abort
         self._file: str = request["file"]
         self._importer = Importer(files, request["modules"], [self._file, *request["needs"]])
         self._patches = ExitStack()
         self._failures: list[dict[str, Any]] = []
+        clock.use_virtual_time()
         clock.on_sleep = lambda seconds: self.record("wait", f"{seconds:g} s", seconds=seconds)
 
     def load(self, file: str | None = None) -> Any:
@@ -45,19 +48,22 @@ class Scene:
         setattr(owner, name, value)
 
     def record(self, kind: str, text: str = "", /, **facts: Any) -> None:
-        """Log an event. The suite reads its facts, as they are now, and a learner reads its text."""
+        """Log an event, with the learner's line that caused it.
+
+        The suite reads its facts, as they are now, and a learner reads its text.
+        """
         self.record_json(kind, text, {name: plain(fact) for name, fact in facts.items()})
 
     def record_json(self, kind: str, text: str, facts: dict[str, Any]) -> None:
         """The same, with no copy, for facts that are JSON already and that the learner's code never held."""
         self.clock.adopt_thread()
-        self.events.append({**facts, "kind": kind, "text": text})
+        self.events.append({"where": self.here(), **facts, "kind": kind, "text": text})
         if len(self.events) == limits.EVENTS:
             self._abort("Your code kept repeating, and was stopped. Is there an endless loop?")
 
     def fail(self, text: str) -> None:
         """Fail the scenario, even if the learner's code catches whatever is raised next."""
-        self._failures.append({"message": text, "where": self.here()})
+        self._failures.append({"message": text, "where": self.here(), "kind": "failed"})
         self.record("failure", text)
         if len(self._failures) == MAX_FAILURES:
             self._abort(text)
@@ -65,12 +71,15 @@ class Scene:
     complain = fail  # its name in release 1.0
 
     def here(self) -> list[Any] | None:
-        return self._files.where(reversed(list(traceback.walk_stack(sys._getframe()))))
+        """The learner's line that is running in this thread, as [file, line, function]."""
+        return self._files.running_line(sys._getframe())
 
     def play(self) -> dict[str, Any]:
         """Run a driver's function, or with no scenario just import the file, and say what happened."""
         try:
             with self._importer, self._patches:
+                if self._request["trace_returns"]:
+                    self._patches.enter_context(recording_returns(self._files, self.events))
                 if self._request["scenario"] is None:
                     self.load()
                     return self.reply()
@@ -97,6 +106,7 @@ class Scene:
             file = next((f for f, path in self._files.paths.items() if path == error.filename), self._file)
             where, message = [file, error.lineno or 1, "<module>"], error.msg
         return {
+            "kind": "raised",
             "type": type(error).__name__,
             "message": message[:1000],
             "ordinary": isinstance(error, Exception),

@@ -27,9 +27,9 @@ class Server:
         self.import_path, self.pid = list(sys.path), os.getpid()
         self.scene: Scene
 
-    def serve(self, protections: list[str]) -> NoReturn:
+    def serve(self, greeting: dict[str, Any]) -> NoReturn:
         try:
-            self.send({"protections": protections})
+            self.send(greeting)
             sources = json.loads(self.reader.readline())
             files = LearnerFiles({file: text.encode("latin-1") for file, text in sources.items()})
             self.clock.install()

@@ -9,12 +9,15 @@ from pathlib import Path
 from types import CodeType, FrameType, ModuleType
 from typing import Any
 
+MARKER = "__learner_file__"  # a global variable that only the learner's modules have
+
 
 class LearnerFiles:
     def __init__(self, sources: dict[str, bytes], root: Path | None = None) -> None:
         """With a `root`, code carries its real path, which a debugger needs."""
         self.sources = sources
         self.paths = {file: str(root / file) if root else file for file in sources}
+        self._by_path = {path: file for file, path in self.paths.items()}
         self._code: dict[str, CodeType] = {}
 
     def code(self, file: str) -> CodeType:
@@ -26,16 +29,21 @@ class LearnerFiles:
 
     def where(self, frames: Iterable[tuple[FrameType, int]]) -> list[Any] | None:
         """The last of these frames that is in the learner's own code, as [file, line, function]."""
-        files = {path: file for file, path in self.paths.items()}
-        found = None
-        for frame, line in frames:
-            if frame.f_code.co_filename in files:
-                found = [
-                    files[frame.f_code.co_filename],
-                    line or frame.f_code.co_firstlineno,
-                    frame.f_code.co_name,
-                ]
-        return found
+        places = (self.place(frame, line) for frame, line in reversed(list(frames)))
+        return next(filter(None, places), None)
+
+    def running_line(self, frame: FrameType | None) -> list[Any] | None:
+        """The same for a frame and its callers. Every event needs it, so it has to be quick."""
+        while frame:
+            if MARKER in frame.f_globals and (place := self.place(frame, frame.f_lineno)):
+                return place
+            frame = frame.f_back
+        return None
+
+    def place(self, frame: FrameType, line: int | None) -> list[Any] | None:
+        code = frame.f_code
+        file = self._by_path.get(code.co_filename)
+        return [file, line or code.co_firstlineno, code.co_name] if file else None
 
 
 class Importer:
@@ -85,6 +93,7 @@ class Importer:
 
     def _run(self, file: str, module: ModuleType) -> None:
         module.__file__ = os.path.abspath(os.path.join(*module.__name__.split(".")) + ".py")
+        setattr(module, MARKER, file)
         exec(self._files.code(file), vars(module))
 
     def _forget_modules(self) -> None:

@@ -1,0 +1,186 @@
+"""What a driver can rely on in a worker, shown on a small course that these tests make."""
+
+import importlib.util
+from contextlib import closing
+
+import pytest
+
+from grader.checking.launchers import Launchers
+from grader.checking.session import Session
+from grader.course import Course
+from grader.errors import GraderError
+from tests.helpers import need, write_files
+
+WORK = "lab/work.py"
+DRIVER = """
+import sys
+
+def call(scene, real_time=False):
+    if real_time:
+        scene.clock.use_real_time()
+    return scene.load().work(scene)
+
+def loaded(scene):
+    return sorted(name for name in sys.modules if name.endswith(".driver"))
+"""
+STEPS = {
+    "01_first": ("", DRIVER),
+    "02_broken": ("", "import not_installed"),
+    "21_later": ("part = 2", DRIVER),
+    "27_mcp": ('part = 2\nrequires = { mcp = "mcp" }', f"import mcp.server.mcpserver\n{DRIVER}"),
+}
+
+
+@pytest.fixture(scope="module")
+def launchers(tmp_path_factory):
+    root = write_files(tmp_path_factory.mktemp("course"), {"steps/__init__.py": "", WORK: ""})
+    for name, (settings, driver) in STEPS.items():
+        toml = f'title = "{name}"\nfile = "{WORK}"\n{settings}'
+        write_files(root / "steps" / name, {"step.toml": toml, "driver.py": driver})
+    with closing(Launchers(Course(root))) as launchers:
+        yield launchers
+
+
+@pytest.fixture
+def start(launchers):
+    sessions = []
+
+    def start(source, step=1, **options):
+        sessions.append(Session(launchers, {WORK: source.encode()}, "public"))
+        sessions[-1].begin(launchers.course.step(step), **options)
+        return sessions[-1]
+
+    yield start
+    for session in sessions:
+        session.close()
+
+
+def value_of(session, scenario="call", **inputs):
+    seen = session.observe(scenario, inputs)
+    assert (seen.raised, seen.stopped) == (None, None)
+    return seen.value
+
+
+def test_a_worker_has_only_the_drivers_of_its_own_part(start):
+    assert value_of(start("", step=21), "loaded") == ["steps.21_later.driver"]
+
+
+def test_a_broken_driver_is_the_graders_fault(start):
+    with pytest.raises(GraderError, match="driver of step 2 .* 'not_installed'"):
+        start("", step=2).observe("call", {})
+
+
+def test_a_driver_is_told_which_steps_to_replace(start):
+    assert value_of(start("def work(scene): return list(scene.doubles)", doubles=(1, 4))) == [1, 4]
+
+
+def test_events_and_returns_have_the_learners_line(start):
+    session = start(
+        "import time\n"
+        "def pause():\n"
+        "    time.sleep(2)\n"
+        "def work(scene):\n"
+        "    scene.record('tool')\n"
+        "    if not pause():\n"
+        "        return 'early'\n"
+        "    return 'late'\n"
+    )
+    seen = session.observe("call", {})
+    assert [event["where"] for event in seen.events] == [[WORK, 5, "work"], [WORK, 3, "pause"]]
+    returns = [(e["text"], e["where"]) for e in session.returns_in(seen) if e["kind"] == "return"]
+    assert returns == [("None", [WORK, 3, "pause"]), ("'early'", [WORK, 7, "work"])]
+
+
+@pytest.mark.parametrize(
+    ("body", "kind"),
+    [("1 / 0", "raised"), ("scene.fail('no')", "failed"), ("while True: scene.record('x')", "limit")],
+)
+def test_a_fault_says_what_kind_it_is(start, body, kind):
+    seen = start(f"def work(scene):\n    {body}").observe("call", {})
+    assert (seen.stopped or seen.raised).kind == kind
+
+
+@pytest.mark.parametrize("journal", ["delete", "wal"])
+def test_sqlite_locks_and_rolls_back(start, journal):
+    source = f"""
+import sqlite3
+def work(scene):
+    one, two = (sqlite3.connect("ledger.db", timeout=0, isolation_level=None) for _ in range(2))
+    mode = one.execute("pragma journal_mode = {journal}").fetchone()[0]
+    one.executescript("create table paid (usd); insert into paid values (1)")
+    one.executescript("begin immediate; insert into paid values (2)")
+    try:
+        two.execute("begin immediate")
+    except sqlite3.OperationalError as error:
+        one.execute("rollback").execute("vacuum")
+        return [mode, str(error), two.execute("select sum(usd) from paid").fetchone()[0]]
+"""
+    assert value_of(start(source)) == [journal, "database is locked", 1]
+
+
+def test_a_thread_pool_meets_at_a_barrier_and_times_out(start):
+    source = """
+import threading
+from concurrent import futures
+def work(scene):
+    barrier, never = threading.Barrier(3), threading.Event()
+    pool = futures.ThreadPoolExecutor(3)
+    places = sorted(pool.map(lambda _: barrier.wait(), range(3)))
+    try:
+        list(futures.as_completed([pool.submit(never.wait)], timeout=0.02))
+    except futures.TimeoutError:
+        return places
+"""
+    assert value_of(start(source)) == [0, 1, 2]
+
+
+def test_in_real_time_a_deadline_passes_by_itself(start):
+    source = """
+import threading, time
+def work(scene):
+    deadline, waits = time.monotonic() + 0.05, 0
+    while time.monotonic() < deadline:
+        waits += not threading.Event().wait(0.01)
+    return waits
+"""
+    assert 1 <= value_of(start(source), real_time=True) <= 6
+
+
+def test_an_event_loop_is_on_the_same_clock(start):
+    source = """
+import asyncio, time
+async def main():
+    loop = asyncio.get_running_loop()
+    before = loop.time(), time.monotonic()
+    time.sleep(100)
+    await asyncio.sleep(200)
+    try:
+        await asyncio.wait_for(asyncio.Event().wait(), 400)
+    except asyncio.TimeoutError:
+        answer = await asyncio.wait_for(asyncio.to_thread(lambda: 42), 800)
+    return [answer, round(loop.time() - before[0]), round(time.monotonic() - before[1])]
+def work(scene):
+    return asyncio.run(main())
+"""
+    assert value_of(start(source)) == [42, 700, 700]
+
+
+@pytest.mark.slow
+def test_the_mcp_sdk_works_in_memory(start):
+    need(importlib.util.find_spec("mcp"), "the mcp extra")
+    source = """
+import anyio.from_thread, asyncio, mcp
+from mcp.server.mcpserver import MCPServer
+server = MCPServer("made-up")
+@server.tool()
+def add(a: int, b: int) -> int:
+    return a + b
+async def ask():
+    async with mcp.Client(server) as client:
+        [tool] = (await client.list_tools()).tools
+        return (await client.call_tool(tool.name, {"a": 2, "b": 3})).content[0].text
+def work(scene):
+    with anyio.from_thread.start_blocking_portal() as portal:
+        return [asyncio.run(ask()), portal.call(ask)]
+"""
+    assert value_of(start(source, step=27)) == ["5", "5"]
