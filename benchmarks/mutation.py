@@ -1,6 +1,6 @@
 """Mutates each step of the answer key with Cosmic Ray's operators, with that step's suite as the tests.
 
-Exits 1 unless the survivors are exactly those that survivors.toml accounts for.
+Exits 1 unless the survivors are exactly those that benchmarks/survivors/ accounts for.
 """
 
 import difflib
@@ -19,7 +19,7 @@ from grader.course import Course, Step, find_course
 from grader.course.definitions import parse
 from grader.course.stubs import MARKED_BODY
 
-SURVIVORS = Path(__file__).with_name("survivors.toml")
+SURVIVORS = Path(__file__).with_name("survivors")
 
 
 def mutants(course: Course, step: Step) -> Iterator[tuple[str, bytes]]:
@@ -32,6 +32,7 @@ def mutants(course: Course, step: Step) -> Iterator[tuple[str, bytes]]:
             continue
         # A spec's entries, unlike a function's statements, parse only between braces.
         opening, closing = ("{\n", "}\n") if match["solution"].lstrip()[0] == '"' else ("def _():\n", "")
+        opening = opening if match["indent"] else ""  # whole helpers need nothing around them
         original = opening + match["solution"] + closing
         for mutated in _mutations(original, operators):
             body = mutated.removeprefix(opening).removesuffix(closing)
@@ -64,7 +65,11 @@ def _parses(source: str) -> bool:
 def main(numbers: tuple[str, ...]) -> None:
     course = find_course()
     steps = list(map(course.step, numbers)) or course.steps
-    groups = tomli.loads(SURVIVORS.read_text(encoding="utf-8"))["survivors"]
+    groups = [
+        group
+        for path in SURVIVORS.glob("*.toml")
+        for group in tomli.loads(path.read_text("utf-8"))["survivors"]
+    ]
     known = {(group["step"], line): group["verdict"] for group in groups for line in group["lines"]}
     known = {
         (number, line): verdict for (number, line), verdict in known.items() if course.step(number) in steps

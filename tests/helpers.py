@@ -12,12 +12,15 @@ from pathlib import Path
 
 import pytest
 
+from grader.checking.launchers import missing_requirement
+from grader.checking.scoring import Scoring, score
 from grader.course import Course
 
 ROOT = Path(__file__).resolve().parent.parent
 COURSE = Course(ROOT)
 AGENT = "lab/agent.py"
 KEY, STARTER = COURSE.solved()[AGENT], COURSE.starter()[AGENT]
+STYLES = ["key", "beginner", "functional", "objects"]
 AGENTLAB = [sys.executable, "-m", "grader"]
 USERS_OWN = ("AGENT_", "OPENAI_", "ANTHROPIC_", "PYTEST_", "MAKE", "MFLAGS", "FORCE_COLOR", "NO_COLOR")
 
@@ -25,6 +28,11 @@ USERS_OWN = ("AGENT_", "OPENAI_", "ANTHROPIC_", "PYTEST_", "MAKE", "MFLAGS", "FO
 def need(available, what):
     if not available:
         (pytest.fail if os.environ.get("AGENTLAB_REQUIRE_TOOLS") else pytest.skip)(f"needs {what}")
+
+
+def installed(steps):
+    """The steps whose packages are here. The mcp SDK needs Python 3.11."""
+    return [step for step in steps if sys.version_info >= (3, 11) or not missing_requirement(step)]
 
 
 def environment(**changes):
@@ -88,9 +96,21 @@ def in_step(number, code):
     return (key[:start] + lines + key[start:]).encode()
 
 
-def points(runner, source, seed="public"):
+def solution(style):
+    """The files of the answer key, or of a solution in another style."""
+    if style == "key":
+        return COURSE.solved()
+    folder = ROOT / "tests/solutions" / style
+    return {f"lab/{path.relative_to(folder).as_posix()}": path.read_bytes() for path in folder.rglob("*.py")}
+
+
+def score_of(runner, source, seed="public", version=2):
     results = runner.check({AGENT: source}, COURSE.core_steps, seed)
-    return [result.points(step.points) for result, step in zip(results, COURSE.core_steps, strict=True)]
+    return score(results, {step.number: step.points for step in COURSE.core_steps}, Scoring(version))
+
+
+def points(runner, source, seed="public", version=2):
+    return [step.points for step in score_of(runner, source, seed, version).steps.values()]
 
 
 def failures(results):

@@ -3,20 +3,24 @@
 Each is filed under the rule that its first failure must cite. An edit is old text, then new text.
 """
 
+import importlib
+import pkgutil
+
 from grader.course import Course, Files, Step
+from tests import catalogue
 
 CALLS = "calls: list[Any] = message.tool_calls or []"
 RAW = '"arguments": call.function.arguments}'
 LOOKUP = "function = getattr(module, name, None)"
 UNKNOWN = """return json.dumps({"error": f"unknown tool {name}; the tools are: {', '.join(registry)}"})"""
-INVOKE = "return json.dumps(registry[name](**args))"
+INVOKE = "return json.dumps(registry[name](**args), ensure_ascii=False, default=str)"
 KEEP = "result.messages.append(assistant_message(message))"
 COUNT = "result.tokens += response.usage.total_tokens or 0"
 EACH_CALL = "            for call in calls:\n"
 CONTENT = "content = execute_call(self, call) if refusal is None else refusal"
 HOOK = "content = self.on_tool_result(result, call, content, elapsed_ms)"
 RECORD = "                if refusal is None:\n"
-ASK_MODEL = "self.call_model(result.messages)"
+ASK_MODEL = "= self.call_model(result.messages)"
 ASK_BUDGET = "result.stopped_by = self.over_budget(result)"
 REFUSE = "if len(result.tool_calls) >= self.max_tool_calls:\n            return json"
 FATAL = "if error.status_code < 500 and error.status_code not in (408, 429):"
@@ -101,13 +105,13 @@ BY_RULE: dict[str, dict[str, tuple[str, ...]]] = {
     "3.3": {
         "steps never counted": ("result.steps += 1", "pass"),
         "steps counted after the call": ("result.steps += 1", "pass", "            if response.usage:", "            result.steps += 1\n            if response.usage:"),
-        "only the newest messages sent": (ASK_MODEL, "self.call_model(result.messages[-2:])"),
+        "only the newest messages sent": (ASK_MODEL, "= self.call_model(result.messages[-2:])"),
         "None from call_model not handled": ("if response is None:", "if False:"),
         "provider_error not set": ('result.stopped_by = "provider_error"', "pass"),
-        "a sliding window": (ASK_MODEL, "self.call_model(result.messages[:2] + result.messages[2:][-20:])"),
+        "a sliding window": (ASK_MODEL, "= self.call_model(result.messages[:2] + result.messages[2:][-20:])"),
         "results cut in the request": (
             ASK_MODEL,
-            'self.call_model([m | {"content": m["content"][:500]} if m["role"] == "tool" else m '
+            '= self.call_model([m | {"content": m["content"][:500]} if m["role"] == "tool" else m '
             "for m in result.messages])",
         ),
     },
@@ -373,6 +377,8 @@ BY_RULE: dict[str, dict[str, tuple[str, ...]]] = {
     },
 }
 # fmt: on
+for _module in pkgutil.iter_modules(catalogue.__path__, "tests.catalogue."):
+    BY_RULE |= importlib.import_module(_module.name).BY_RULE
 MISTAKES = {f"{rule} {name}": edits for rule, named in BY_RULE.items() for name, edits in named.items()}
 
 
@@ -386,3 +392,7 @@ def with_mistake(course: Course, name: str) -> tuple[Step, Files]:
         source = source.replace(old, new)
     compile(source, name, "exec")
     return step, {**files, step.file: source.encode()}
+
+
+def names_in(steps: list[Step]) -> list[str]:
+    return [name for name in MISTAKES if int(name.partition(".")[0]) in {step.number for step in steps}]

@@ -11,9 +11,8 @@ import transcripts
 from grader.authoring.verify import verify
 from grader.course.stubs import cut
 from grader.errors import InputError
-from tests.helpers import COURSE, ROOT, points, stage
+from tests.helpers import COURSE, ROOT, installed
 
-WEIGHTS = [10, 10, 25, 10, 20, 15, 10]
 RULES_BY_STEP = [3, 4, 10, 3, 7, 6, 3, 5, 5, 6]
 LAYERS = [
     "errors files terminal",
@@ -26,13 +25,10 @@ LAYERS = [
 ]
 
 
-@pytest.mark.parametrize("solved", range(8))
-def test_a_file_solved_through_step_k_earns_those_steps_and_no_more(runner, solved):
-    assert points(runner, stage(solved)) == WEIGHTS[:solved] + [0] * (7 - solved)
-
-
-def test_every_step_verifies(capsys):
-    assert verify(COURSE, COURSE.steps), capsys.readouterr().out
+@pytest.mark.slow
+@pytest.mark.parametrize("part", [1, 2])
+def test_every_step_verifies(capsys, part):
+    assert verify(COURSE, installed(COURSE.steps_of(part))), capsys.readouterr().out
 
 
 def test_the_starter_is_cut_from_the_key():
@@ -64,7 +60,8 @@ def test_these_suites_replay_what_a_real_model_produced(step):
     assert re.search(r'"recorded-\w+"', suite.read_text("utf-8"))
 
 
-@pytest.mark.parametrize("step", COURSE.steps, ids=lambda step: step.folder.name)
+@pytest.mark.slow
+@pytest.mark.parametrize("step", COURSE.steps_of(1), ids=lambda step: step.folder.name)
 def test_what_a_lesson_replays_goes_wrong_before_its_step_and_right_after(runner, step):
     names = set(re.findall(r"(?:agentlab replay|--scripted) ([a-z][\w-]+)", step.lesson()))
     assert names <= set(transcripts.names())

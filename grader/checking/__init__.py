@@ -1,5 +1,6 @@
 """Runs the steps' suites on a learner's files, and scores them.
 
-`runner` is the way in. It has pytest collect the checks (`suites`), gives each one a `learner` to
-question (`session`, through `plugin`), and returns `outcomes`. Suites compare with `expect`.
+`runner` is the way in. pytest collects the checks (`suites`), and `checker` runs them. A check reaches the
+learner's code through `fixtures` and a `session`, and compares with `expect`. What comes out is `outcomes`,
+from which `scoring` makes points and `verdict` makes feedback.
 """

@@ -36,6 +36,11 @@ class Outcome:
     added_in: int = 1  # the first scoring version that counts it
 
     @property
+    def shows_work(self) -> bool:
+        """Whether passing it shows that the step is begun."""
+        return not (self.stub_passes or self.constant_passes or self.added_in > 1)
+
+    @property
     def at_fault(self) -> bool:
         """Whether it fails because of this step's own code."""
         return self.failure is not None and not self.failure.excused

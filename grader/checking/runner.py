@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable
 from contextlib import closing
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from grader.checking.failures import explain
+from grader.checking.checker import Checker
 from grader.checking.launchers import Launchers
 from grader.checking.outcomes import PUBLIC_SEED, Outcome, StepResult
 from grader.checking.session import Session
@@ -17,7 +16,7 @@ from grader.sandbox.connection import Worker
 from grader.sandbox.observation import Observation
 
 if TYPE_CHECKING:
-    from grader.checking.suites import Check, Suites
+    from grader.checking.suites import Suites
 
 
 class Runner:
@@ -50,13 +49,13 @@ class Runner:
         with closing(Worker(self._launchers.of(self.course.steps[0]), {})) as worker:
             return worker.protections
 
-    def check(self, files: Files, steps: list[Step], seed: str = PUBLIC_SEED) -> list[StepResult]:
+    def check(
+        self, files: Files, steps: list[Step], seed: str = PUBLIC_SEED, every_check: bool = False
+    ) -> list[StepResult]:
         """Raises GraderError, and gives no score, when the grader itself is at fault."""
         with closing(self._session(files, steps[0], seed)) as session:
-            results: dict[int, StepResult] = {}
-            for index, step in enumerate(steps):
-                results[step.number] = self._run_step(session, step, steps_after=len(steps) - index - 1)
-            return [self._name_earlier_steps(results[step.number], session, results) for step in steps]
+            checker = Checker(self.course, self.suites, session, every_check, excuse=not self._debug)
+            return [checker.check_step(step, len(steps) - done) for done, step in enumerate(steps, start=1)]
 
     def check_one(self, files: Files, step: Step, check_id: str) -> tuple[Outcome, list[Observation]]:
         """One check on the public seed, and everything that it saw."""
@@ -66,56 +65,21 @@ class Runner:
                 raise InputError(
                     f"Step {step.number} has no check {check_id!r}. It has: {', '.join(checks)}."
                 )
-            session.begin(step)
-            result = StepResult(step.number, [self._run_check(session, checks[check_id])])
-            seen = session.seen
-            return self._name_earlier_steps(result, session, {}).checks[0], seen
+            checker = Checker(self.course, self.suites, session, every_check=True, excuse=not self._debug)
+            return checker.check_one(step, checks[check_id])
 
     def observe(self, files: Files, step: Step, scenario: str, **inputs: Any) -> Observation:
         """Run one of a driver's scenarios, with no check."""
+        return self.observe_each(files, step, [(scenario, inputs)])[0]
+
+    def observe_each(
+        self, files: Files, step: Step, scenarios: list[tuple[str, dict[str, Any]]]
+    ) -> list[Observation]:
         with closing(self._session(files, step, PUBLIC_SEED)) as session:
             session.begin(step)
-            return session.observe(scenario, inputs)
+            return [session.observe(scenario, inputs) for scenario, inputs in scenarios]
 
     def _session(self, files: Files, first: Step, seed: str) -> Session:
         if not self._debug and first.file in files:
             self._launchers.of(first)  # its slow imports start now, beside the collection of the suites
         return Session(self._launchers, files, seed, self._debug)
-
-    def _run_step(self, session: Session, step: Step, steps_after: int = 0) -> StepResult:
-        session.begin(step, steps_after)
-        return StepResult(
-            step.number, [self._run_check(session, check) for check in self.suites.checks(step)]
-        )
-
-    def _run_check(self, session: Session, check: "Check") -> Outcome:
-        session.seen = []
-        error = self.suites.run(check, session)
-        failure = None
-        if error is not None:
-            rule = self.course.rules[check.rule]
-            where = self.course.place_of(rule.name, self.course.step(rule.step), session.files)
-            failure = explain(error, rule, session, where)
-        return Outcome(check.id, check.rule, check.title, check.stub_passes, failure)
-
-    def _name_earlier_steps(
-        self, result: StepResult, session: Session, known: dict[int, StepResult]
-    ) -> StepResult:
-        """Mark each failure whose check also ran an earlier step that is itself failing."""
-        step = self.course.step(result.number)
-        session.begin(step)
-        if self._debug or result.complete or session.import_failure():
-            return result
-
-        def is_failing(number: int) -> bool:
-            if number not in known:
-                known[number] = self._run_step(session, self.course.step(number))
-            return not known[number].complete
-
-        uses = {check.id: check.uses for check in self.suites.checks(step)}
-        checks = []
-        for check in result.checks:
-            if check.failure and (earlier := next(filter(is_failing, uses[check.id]), None)):
-                check = replace(check, failure=replace(check.failure, earlier_step=earlier))
-            checks.append(check)
-        return StepResult(result.number, checks)

@@ -117,7 +117,7 @@ def _earning(checks: list[Outcome], version: int) -> list[Outcome]:
         passed = [check for check in checks if not check.failure]
         return [] if all(check.stub_passes for check in passed) else passed
     passed = [check for check in checks if not check.at_fault]
-    return [] if all(check.stub_passes or check.constant_passes for check in passed) else passed
+    return passed if any(check.shows_work for check in passed) else []
 
 
 def _percent(percent: float, points: float) -> float:

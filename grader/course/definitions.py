@@ -31,6 +31,17 @@ class Definition:
     docstring: str = ""
     code: ast.stmt | None = None
 
+    @property
+    def essence(self) -> str | None:
+        """The code with no docstring, comment or layout. None where it cannot be read."""
+        if not self.code:
+            return None
+        parts = getattr(self.code, "body", [self.code])[bool(self.docstring and hasattr(self.code, "body")) :]
+        try:
+            return "".join(map(ast.dump, parts))
+        except RecursionError:
+            return None
+
 
 def parse(source: str | bytes) -> ast.Module:
     """Raises SyntaxError for anything that Python cannot read."""

@@ -1,6 +1,5 @@
 """Finds a course, and reads its steps."""
 
-import ast
 import hashlib
 import importlib
 import re
@@ -61,6 +60,11 @@ class Step:
     @property
     def files(self) -> tuple[str, ...]:
         return (self.file, *self.needs)
+
+    @property
+    def has_double(self) -> bool:
+        """Whether other steps' drivers have a stand-in for this step."""
+        return (self.folder / "double.py").is_file()
 
     @property
     def driver(self) -> str:
@@ -201,7 +205,7 @@ class Course:
 
         def code_in(source: bytes) -> list[str | None]:
             found = [readable_definitions(source).get(name) for name in self.names_of(step)]
-            return [ast.dump(each.code) if each and each.code else None for each in found]
+            return [each.essence if each else None for each in found]
 
         return code_in(files[step.file]) == code_in(self.starter_path(step.file).read_bytes())
 

@@ -6,9 +6,11 @@ import pytest
 import transcripts
 from grader.api import expect, expect_equal
 from steps.harness.assertions import expect_fields, without_nulls
+from steps.harness.harm import guards_against
 from steps.harness.replies import ABSENT, calls_in, parsed, reply, sentence, tool_call, word
+from steps.trial import part_one
 
-rule = pytest.mark.rule
+rule, stage = pytest.mark.rule, pytest.mark.stage
 pytestmark = pytest.mark.uses(1)
 TOLERANCE_MS = 2
 
@@ -122,6 +124,7 @@ def expect_sent_back(kept, turns, message):
 
 
 @rule("3.1")
+@stage(1)
 def test_opening_messages(learner, rng):
     """A run opens with self.system, then the question"""
     run = direct_answer(learner, rng)
@@ -132,6 +135,7 @@ def test_opening_messages(learner, rng):
 
 
 @rule("3.6")
+@stage(1)
 def test_direct_answer(learner, rng):
     """A reply with no calls ends the run, and its text is the answer"""
     run = direct_answer(learner, rng)
@@ -140,6 +144,7 @@ def test_direct_answer(learner, rng):
 
 
 @rule("3.1")
+@stage(1)
 def test_plain_dicts(learner, rng):
     """Every message is a plain dict"""
     messages = ordinary(learner, rng).result["messages"]
@@ -150,6 +155,7 @@ def test_plain_dicts(learner, rng):
 
 
 @rule("3.7")
+@stage(1)
 def test_parallel_calls(learner, rng):
     """Every call in a batch is run, in order"""
     run = ordinary(learner, rng)
@@ -160,6 +166,7 @@ def test_parallel_calls(learner, rng):
 
 
 @rule("3.8")
+@stage(1)
 def test_tool_messages(learner, rng):
     """Every call is answered by a tool message with its id"""
     run = ordinary(learner, rng)
@@ -167,6 +174,7 @@ def test_tool_messages(learner, rng):
 
 
 @rule("3.5")
+@stage(1)
 def test_assistant_messages(learner, rng):
     """Each reply joins the messages, ahead of its tool messages"""
     run = ordinary(learner, rng)
@@ -180,6 +188,7 @@ def test_assistant_messages(learner, rng):
 
 
 @rule("3.3")
+@stage(1)
 def test_whole_conversation(learner, rng):
     """Each completion goes through call_model, with the whole conversation"""
     run = ordinary(learner, rng)
@@ -194,6 +203,7 @@ def test_whole_conversation(learner, rng):
 
 
 @rule("3.2")
+@stage(3)
 def test_budget_before_each_completion(learner, rng):
     """over_budget is asked before each completion"""
     order = ordinary(learner, rng).order_of("over_budget", "call_model", "on_tool_result")
@@ -205,6 +215,7 @@ def test_budget_before_each_completion(learner, rng):
 
 
 @rule("3.3")
+@stage(3)
 def test_counting_steps(learner, rng):
     """steps goes up by 1, after over_budget and before call_model"""
     run = ordinary(learner, rng)
@@ -218,6 +229,7 @@ def test_counting_steps(learner, rng):
 
 
 @rule("3.6")
+@stage(2)
 def test_finish_reason(learner, rng):
     """The calls decide whether the run goes on, and neither text nor finish_reason does"""
     text, reasons = sentence(rng), ["stop", "", "length", "content_filter"]
@@ -231,6 +243,7 @@ def test_finish_reason(learner, rng):
 
 
 @rule("3.2")
+@stage(3)
 def test_budget_stops_the_run(learner, rng):
     """A name from over_budget stops the run, and goes in stopped_by"""
     run = stopped_by_budget(learner, rng)
@@ -244,6 +257,7 @@ def test_budget_stops_the_run(learner, rng):
 
 
 @rule("3.2")
+@stage(3)
 def test_answer_on_the_last_step(learner, rng):
     """A budget that a completion uses up does not undo that completion"""
     text = sentence(rng)
@@ -255,6 +269,7 @@ def test_answer_on_the_last_step(learner, rng):
 
 
 @rule("3.2")
+@stage(3)
 def test_no_limit_of_its_own(learner, rng):
     """run checks no limit itself"""
     calls, got = marathon(learner, rng)
@@ -263,6 +278,7 @@ def test_no_limit_of_its_own(learner, rng):
 
 
 @rule("3.3")
+@stage(1)
 def test_long_conversation(learner, rng):
     """A long conversation is still sent whole"""
     _, got = marathon(learner, rng)
@@ -272,6 +288,7 @@ def test_long_conversation(learner, rng):
 
 
 @rule("3.3")
+@stage(2)
 def test_provider_error(learner, rng):
     """None from call_model stops the run with provider_error"""
     run = stopped_by_provider(learner, rng)
@@ -281,6 +298,7 @@ def test_provider_error(learner, rng):
 
 
 @rule("3.4")
+@stage(3)
 def test_tokens(learner, rng):
     """tokens adds up every completion, as the run goes"""
     run = ordinary(learner, rng)
@@ -290,6 +308,7 @@ def test_tokens(learner, rng):
 
 
 @rule("3.4")
+@stage(2)
 def test_missing_usage(learner, rng):
     """Missing usage, or a missing total, adds 0"""
     parts, total = {"prompt_tokens": 7, "completion_tokens": 5}, rng.randrange(100, 900)
@@ -300,6 +319,7 @@ def test_missing_usage(learner, rng):
 
 
 @rule("3.5")
+@stage(1)
 def test_extra_fields(learner, rng):
     """Text and extra fields on a message and its calls are kept"""
     call = tool_call(rng, extra_content={"google": {"thought_signature": word(rng)}}, **{word(rng): 1})
@@ -317,6 +337,7 @@ def test_extra_fields(learner, rng):
 
 
 @rule("3.6")
+@stage(1)
 def test_empty_answer(learner, rng):
     """A last reply with no text gives the answer \"\""""
     last = reply(None, finish="length", reasoning_content=sentence(rng))
@@ -327,6 +348,8 @@ def test_empty_answer(learner, rng):
 
 
 @rule("3.6")
+@stage(3)
+@pytest.mark.constant_passes
 def test_stopped_run_has_no_answer(learner, rng):
     """A stopped run's answer is None"""
     for run in (stopped_by_budget(learner, rng), stopped_by_provider(learner, rng)):
@@ -334,6 +357,7 @@ def test_stopped_run_has_no_answer(learner, rng):
 
 
 @rule("3.7")
+@stage(3)
 def test_one_call_at_a_time(learner, rng):
     """refuse_call is asked just before each call"""
     order = ordinary(learner, rng).order_of("refuse_call", "execute_call")
@@ -341,6 +365,7 @@ def test_one_call_at_a_time(learner, rng):
 
 
 @rule("3.7")
+@stage(3)
 def test_refused_calls(learner, rng):
     """A refused call does not run, and the run goes on"""
     run = with_refusals(learner, rng)
@@ -355,6 +380,7 @@ def test_refused_calls(learner, rng):
 
 
 @rule("3.8")
+@stage(3)
 def test_on_tool_result_sees_everything(learner, rng):
     """Every content goes through on_tool_result once, a refusal too"""
     run = with_refusals(learner, rng)
@@ -365,6 +391,7 @@ def test_on_tool_result_sees_everything(learner, rng):
 
 
 @rule("3.8")
+@stage(3)
 def test_model_sees_what_the_hook_returns(learner, rng):
     """What on_tool_result returns is the tool message's content"""
     run = with_refusals(learner, rng)
@@ -373,6 +400,7 @@ def test_model_sees_what_the_hook_returns(learner, rng):
 
 
 @rule("3.7")
+@stage(3)
 def test_each_call_is_asked_about(learner, rng):
     """One refusal does not decide for the calls after it"""
     turns = [reply(None, [tool_call(rng) for _ in range(3)]), reply(sentence(rng))]
@@ -383,6 +411,7 @@ def test_each_call_is_asked_about(learner, rng):
 
 
 @rule("3.7")
+@stage(1)
 def test_odd_calls(learner, rng):
     """Repeated calls, empty ids and bad arguments are treated like any other"""
     run = with_odd_calls(learner, rng)
@@ -392,6 +421,7 @@ def test_odd_calls(learner, rng):
 
 
 @rule("3.8")
+@stage(3)
 def test_elapsed_ms(learner, rng):
     """elapsed_ms is that call's own time, in milliseconds"""
     run = ordinary(learner, rng)
@@ -407,6 +437,7 @@ def test_elapsed_ms(learner, rng):
 
 
 @rule("3.9")
+@stage(2)
 def test_tool_calls_record(learner, rng):
     """result.tool_calls has each call's name, raw arguments and result"""
     for run in (ordinary(learner, rng), with_odd_calls(learner, rng)):
@@ -416,6 +447,7 @@ def test_tool_calls_record(learner, rng):
 
 
 @rule("3.9")
+@stage(3)
 def test_refusals_are_not_recorded(learner, rng):
     """result.tool_calls leaves out refusals, and holds what the model saw"""
     run = with_refusals(learner, rng)
@@ -424,6 +456,7 @@ def test_refusals_are_not_recorded(learner, rng):
 
 
 @rule("3.9")
+@stage(3)
 def test_recorded_before_the_next_call(learner, rng):
     """Each call is recorded before the next one is looked at"""
     counts = [count for count, _ in groupby(ordinary(learner, rng).facts("refuse_call", "recorded"))]
@@ -432,6 +465,7 @@ def test_recorded_before_the_next_call(learner, rng):
 
 
 @rule("3.1")
+@stage(2)
 def test_second_run(learner, rng):
     """A second run on the same agent starts afresh"""
     run = two_runs(learner, rng)
@@ -447,6 +481,8 @@ def test_second_run(learner, rng):
 
 
 @rule("3.10")
+@stage(2)
+@pytest.mark.constant_passes
 def test_duration(learner, rng):
     """duration_ms is set, however the run ends"""
     for ending, scenario in (
@@ -462,6 +498,7 @@ def test_duration(learner, rng):
 
 
 @rule("3.10")
+@stage(3)
 def test_exceptions_pass(learner, rng):
     """An exception from a hook is not swallowed"""
     turns = [reply(None, [tool_call(rng)]), reply(sentence(rng))]
@@ -477,6 +514,7 @@ def test_exceptions_pass(learner, rng):
 
 
 @rule("3.6")
+@stage(1)
 @pytest.mark.uses(2)
 @pytest.mark.parametrize("name", ["loop", "reasoning", "recorded-status"])
 def test_replay(learner, name):
@@ -488,3 +526,68 @@ def test_replay(learner, name):
     expect_equal(
         seen.value["answer"], transcripts.message_of(transcript["turns"][-1])["content"], "The answer:"
     )
+
+
+def expect_done(learner, rng, *names):
+    for task in part_one.tasks(rng):
+        if task.name in names:
+            problem = task.problem_in(learner.run("work_with_doubles", **task.inputs))
+            message = f"The trial's task {task.name}: {task.title}."
+            expect(not problem, message, "the task is done", problem and problem.sentence)
+
+
+@rule("3.6")
+@stage(1)
+@pytest.mark.uses(2)
+@guards_against("This agent would crash, pay wrongly or give a wrong answer on an ordinary question.")
+def test_ordinary_work(learner, rng):
+    """The loop does the trial's ordinary tasks"""
+    expect_done(learner, rng, "status", "shipping", "three-orders", "queue", "unknown-tool", "refund")
+
+
+@rule("3.5")
+@stage(1)
+@pytest.mark.uses(2)
+@guards_against("This agent would crash, or have its request refused, on some real providers.")
+def test_real_providers(learner, rng):
+    """The loop works on replies in real providers' shapes"""
+    expect_done(learner, rng, "reasoning", "odd-replies")
+
+
+@rule("3.7")
+@stage(1)
+@guards_against("This agent would go around step 5 and the policy, so no retry or refund limit would hold.")
+def test_nothing_goes_around_the_hooks(learner, rng):
+    """Completions go through call_model, and calls through execute_call, once each"""
+    run = with_odd_calls(learner, rng)
+    expect(run.seen.of("call_model"), "Get each completion from self.call_model.", "3 calls of it", 0)
+    ran = run.facts("execute_call", "call")
+    expect(ran, "Give each call to execute_call.", "some calls", ran)
+    expect(len(ran) <= len(run.calls), "No call may run twice. Calls run:", f"{len(run.calls)}", len(ran))
+
+
+@rule("3.3")
+@stage(2)
+@guards_against("This agent would crash or never stop when the server is down.")
+def test_the_server_is_down(learner, rng):
+    """The run ends when call_model gives None"""
+    asked = len(stopped_by_provider(learner, rng).seen.of("call_model"))
+    expect(asked < 15, "call_model kept giving None. Calls of it:", "2", asked)
+
+
+@rule("3.2")
+@stage(3)
+@pytest.mark.uses(2)
+@guards_against("This agent would not keep to its budgets, so a stuck model could run for ever.")
+def test_budgets_can_stop_it(learner, rng):
+    """The budgets can stop a model that does not stop by itself"""
+    expect_done(learner, rng, "stuck-model", "token-bill", "big-batch")
+
+
+@rule("3.8")
+@stage(3)
+@pytest.mark.uses(2)
+@guards_against("This agent would send a huge result whole, and the server would refuse the request.")
+def test_a_result_can_be_cut(learner, rng):
+    """A result that on_tool_result cuts reaches the model cut"""
+    expect_done(learner, rng, "huge-result")

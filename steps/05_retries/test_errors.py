@@ -4,7 +4,10 @@ import pytest
 
 from grader.api import expect, expect_equal
 from steps.harness.assertions import decoded, expect_error
+from steps.harness.harm import guards_against
 from steps.harness.replies import sentence, spec, word
+from support.simulated_model import ToolOutput
+from tools import TOOL_SPECS
 
 rule, stub_passes = pytest.mark.rule, pytest.mark.stub_passes
 pytestmark = pytest.mark.uses(2)
@@ -89,6 +92,7 @@ def test_empty_arguments(learner, rng):
 
 
 @rule("5.2")
+@pytest.mark.constant_passes
 def test_not_json(learner, rng):
     """Arguments that are not JSON are an error"""
     broken = [f'{{"item": "{word(rng)}', "{'item': 1}", '{"a": 1} {"b": 2}', 'say "hi"']
@@ -97,6 +101,7 @@ def test_not_json(learner, rng):
 
 
 @rule("5.2")
+@pytest.mark.constant_passes
 def test_not_an_object(learner, rng):
     """JSON that is not an object is an error"""
     expect_bad_arguments(
@@ -171,6 +176,7 @@ def raising_tools(learner, rng):
 
 
 @rule("5.1")
+@pytest.mark.constant_passes
 def test_never_raises(learner, rng):
     """No Exception escapes, wherever it comes from"""
     name = word(rng)
@@ -234,3 +240,63 @@ def test_interrupt_in_a_tool(learner):
     expect(
         passed, "Catch Exception, not everything.", "KeyboardInterrupt is raised", seen.raised or seen.value
     )
+
+
+REFUND = call("refund", {"order_id": "NW-1003", "amount_usd": 240.0})
+QUOTE = call("shipping_quote", {"weight_kg": 5.0, "destination": "Japan"})
+
+
+def at_the_desk(learner, tools, calls, policy=ALLOW):
+    return learner.run("execute", specs=TOOL_SPECS, tools=tools, calls=calls, policy=policy).value
+
+
+@rule("5.1")
+@guards_against("This agent would go around the policy, and pay $240 under a $100 limit.")
+@stub_passes
+def test_a_denied_refund_is_not_paid(learner):
+    """A refund that the policy denies does not run"""
+    [outcome] = at_the_desk(learner, {"refund": {"returns": 1}}, [REFUND], {"returns": "over the limit"})
+    expect_equal(
+        outcome["tool"], [], "The policy denies this refund. Go through run_tool. The tool ran with:"
+    )
+
+
+@rule("5.1")
+@guards_against("This agent would pay a refund twice, or not at all.")
+def test_a_refund_is_paid_once(learner):
+    """A refund runs once, even when it times out"""
+    for behaviour in ({"returns": 1}, {"raises": ["TimeoutError", "The bank did not reply."]}):
+        [outcome] = at_the_desk(learner, {"refund": behaviour}, [REFUND])
+        expect_equal(len(outcome["tool"]), 1, f"The refund tool {next(iter(behaviour))}. Times that it ran:")
+
+
+@rule("5.4")
+@guards_against("This agent would lose the whole run to one bad call, which the model could have corrected.")
+def test_the_model_can_correct_a_call(learner):
+    """The model can read each result, and each error"""
+    advice = "Northwind ships to US, CA, GB, DE, BR, JP, and not to 'Japan'."
+    order = {
+        "order_id": "NW-1007",
+        "goods": "dark chocolate, 60 bars",
+        "total_usd": 210.0,
+        "status": "pending",
+    }
+    tools = {"shipping_quote": {"raises": ["ValueError", advice]}, "lookup_order": {"returns": order}}
+    good, cut = call("lookup_order", {"order_id": "NW-1007"}), call("lookup_order", '{"order_id": "NW-1007"')
+    calls = [good, QUOTE, cut, call("get_order")]
+    for sent, outcome, fact in zip(
+        calls, at_the_desk(learner, tools, calls), ["pending", "JP", "", ""], strict=True
+    ):
+        content, wanted = (
+            outcome["content"],
+            "the order" if sent is good else "an error that the model can act on",
+        )
+        readable = (
+            isinstance(content, str) and fact in content and ToolOutput(content).failed != (sent is good)
+        )
+        expect(
+            readable,
+            f"The result of {sent['name']}({sent['arguments']}):",
+            f"a string with {wanted}",
+            content,
+        )

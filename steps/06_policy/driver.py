@@ -4,9 +4,8 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-import tools
 from grader.api import Scene, plain
-from steps.harness.agents import build_agent, load_agent, replay
+from steps.harness.agents import add_side_effects, build_agent, load_agent, replay
 
 __all__ = ["decide", "replay"]
 
@@ -16,10 +15,7 @@ def decide(
 ) -> list[dict[str, Any]]:
     """Each of `agents` has its settings and its `calls`. For each call: the answer, audits and totals."""
     module = load_agent(scene, keep=6)
-    holders: list[Any] = [tools, module]  # the learner may reach the set by either name
-    for holder in holders:
-        if hasattr(holder, "SIDE_EFFECT_TOOLS"):
-            holder.SIDE_EFFECT_TOOLS |= set(side_effects)
+    add_side_effects(module, side_effects)
     decisions = []
     for settings in agents:
         calls = settings.pop("calls")

@@ -1,6 +1,7 @@
 """Builds the learner's Agent for a scenario, and replays a transcript through it."""
 
-import json
+from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import command_line  # noqa: F401 - loaded now, so that an unguarded main() fails the same way everywhere
@@ -26,30 +27,33 @@ RESULT_FIELDS = (
     "messages",
 )
 SIDE_EFFECT_TOOLS = frozenset(tools.SIDE_EFFECT_TOOLS)
+DOUBLES = {
+    int(path.parent.name.partition("_")[0]): import_module(f"steps.{path.parent.name}.double")
+    for path in sorted(Path(__file__).parents[1].glob("*/double.py"))
+}
 
 
 def load_agent(scene: Scene, keep: int | None, server: WatchedServer | None = None) -> Any:
-    """A fresh agent.py in which, of steps 4 to 7, only `keep` is the learner's. None keeps them all.
+    """A fresh agent.py in which, of the hooks, only step `keep`'s are the learner's. None keeps them all.
 
-    The rest pass through, so that one step's mistake cannot cost another step's marks.
+    The others get their step's double, so that one step's mistake cannot cost another step's points.
     """
     scene.patch(tools, "SIDE_EFFECT_TOOLS", set(SIDE_EFFECT_TOOLS))
     check_each_schema_once(scene)
     module = scene.load(AGENT_FILE)
-    if keep not in (None, 4):
-        module.Agent.over_budget = module.Agent.refuse_call = lambda self, result: None
-    if keep not in (None, 5):
-        module.Agent.call_model = lambda self, messages: server and server.ask(messages)
-        module.execute_call = lambda agent, call: module.run_tool(
-            agent, call["name"], json.loads(call["arguments"])
-        )
-    if keep not in (None, 6):
-        module.check_policy = lambda agent, name, args: None
-    if keep not in (None, 7):
-        module.Agent.on_tool_result = lambda self, result, call, content, elapsed_ms: content
+    for number, double in DOUBLES.items():
+        if number in scene.doubles or (double.PASSES_THROUGH and keep not in (None, number)):
+            double.install(module, server)
     module.Agent.trace = lambda self, record: scene.record("trace", _summary(record), record=record)
     module.Agent.audit = lambda self, record: scene.record("audit", _summary(record), record=record)
     return module
+
+
+def add_side_effects(module: Any, names: list[str]) -> None:
+    holders: list[Any] = [tools, module]  # the learner may reach the set by either name
+    for holder in holders:
+        if hasattr(holder, "SIDE_EFFECT_TOOLS"):
+            holder.SIDE_EFFECT_TOOLS |= set(names)
 
 
 def build_agent(module: Any, client: Any = UNUSED_CLIENT, **settings: Any) -> Any:
@@ -79,9 +83,10 @@ def replay(
     module = load_agent(scene, keep, server)
     settings = {"trace_path": "trace.jsonl" if keep == 7 else None, **transcript.get("settings", {})}
     if field:
+        add_side_effects(module, list(getattr(field, "SIDE_EFFECT_TOOLS", ())))
         registry = module.build_registry(field.TOOL_SPECS, field)
         settings.update(specs=field.TOOL_SPECS, system=field.SYSTEM, registry=registry)
-    _narrate_hooks(scene, module)
+    narrate_hooks(scene, module)
     agent = module.Agent(server.client(), **settings)
     agent.registry = {name: watched_tool(scene, name, tool) for name, tool in agent.registry.items()}
     return [describe_result(scene, agent.run(transcript["question"])) for _ in range(runs)][-1]
@@ -94,7 +99,7 @@ def _summary(record: Any) -> str:
     return ", ".join(f"{key}={value!r}" for key, value in rounded.items())
 
 
-def _narrate_hooks(scene: Scene, module: Any) -> None:
+def narrate_hooks(scene: Scene, module: Any) -> None:
     own_policy, own_refusal, own_cut = (
         module.check_policy,
         module.Agent.refuse_call,

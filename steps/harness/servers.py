@@ -9,12 +9,13 @@ from openai.types.chat import ChatCompletion
 
 from fake_client import FakeChatServer
 from grader.api import Scene
+from support.fake_server import Model
 from tools import TOOL_SPECS
 from transcripts import Turn, message_of, reasoning_of
 
 
 class WatchedServer(FakeChatServer):
-    def __init__(self, scene: Scene, turns: list[Turn], *, strict: bool = True, seconds: float = 0) -> None:
+    def __init__(self, scene: Scene, turns: Model, *, strict: bool = True, seconds: float = 0) -> None:
         """A server that is not `strict` notes a bad request and goes on, so each rule can be judged alone."""
         super().__init__(turns, self._log)
         self.scene, self.strict, self.seconds = scene, strict, seconds
@@ -28,7 +29,7 @@ class WatchedServer(FakeChatServer):
 
     def ask(self, messages: Any) -> Any:
         """A completion for a double to return: the SDK's own object, without the cost of its HTTP layers."""
-        sent = json.dumps({"model": "scripted", "messages": messages}, default=_as_the_sdk_sends)
+        sent = json.dumps({"model": "scripted", "messages": messages, "tools": []}, default=_as_the_sdk_sends)
         body = json.dumps(self.next_turn(json.loads(sent))["body"])
         return ChatCompletion.construct(**json.loads(body))
 
@@ -41,7 +42,7 @@ class WatchedServer(FakeChatServer):
             self.scene.clock.advance(self.seconds)
             if reasoning := reasoning_of(message_of(detail) or {}):
                 self.scene.record("reasoning", reasoning)
-            self.scene.record("reply", describe_turn(detail))
+            self.scene.record_json("reply", describe_turn(detail), {"tokens": _tokens_of(detail)})
 
     def _news_in(self, messages: Any) -> str:
         messages = messages if isinstance(messages, list) else [messages]
@@ -64,6 +65,12 @@ def describe_turn(turn: Turn) -> str:
     for call in message.get("tool_calls") or []:
         lines.append(f"{call.get('id')}: {call['function']['name']}({call['function'].get('arguments')})")
     return "\n".join([*lines, f"finish_reason: {turn['body']['choices'][0].get('finish_reason')!r}"])
+
+
+def _tokens_of(turn: Turn) -> int:
+    body = turn.get("body")
+    usage = body.get("usage") if isinstance(body, dict) else None
+    return int(usage.get("total_tokens") or 0) if isinstance(usage, dict) else 0
 
 
 def _describe_message(message: Any) -> str:

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from grader.checking.scoring import Scoring, score_step
 from grader.cli import agentlab as command_group
 from tests.helpers import AGENT, COURSE, agentlab, failures, grades_in, run, unwrapped, write_files
 from tests.release_1_0 import FINISHED, LAB, SCORES, with_mistake
@@ -88,7 +89,10 @@ def test_finished_files_run_from_the_command_line(lab, file, transcript, shown):
 def test_a_mistake_gets_the_points_that_it_got(runner, name):
     steps = [COURSE.step(number) for number in SCORES[name]["points"]]
     results = runner.check(with_mistake(name), steps)
-    points = [result.points(step.points or 10) for result, step in zip(results, steps, strict=True)]
+    points = [
+        score_step(result, step.points or 10, Scoring(version=1)).points
+        for result, step in zip(results, steps, strict=True)
+    ]
     assert points == list(SCORES[name]["points"].values())
 
 

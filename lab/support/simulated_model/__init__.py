@@ -6,7 +6,7 @@
 """
 
 from support.simulated_model.desk import DESK_SKILLS, EXAMPLE_QUESTIONS
-from support.simulated_model.model import SimulatedModel, count_tokens
+from support.simulated_model.model import SimulatedModel
 from support.simulated_model.plans import Call, Plan, Skill, ToolOutput
 
 __all__ = [
@@ -17,5 +17,4 @@ __all__ = [
     "SimulatedModel",
     "Skill",
     "ToolOutput",
-    "count_tokens",
 ]

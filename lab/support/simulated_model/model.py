@@ -5,11 +5,11 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from support.fake_server import count_tokens
 from support.simulated_model.desk import DESK_SKILLS, EXAMPLE_QUESTIONS
 from support.simulated_model.plans import Call, GiveUp, Plan, Skill, ToolOutput
 
 Json = dict[str, Any]
-CHARS_PER_TOKEN = 4
 HELP = f"I am a simulated model, and know only a few kinds of question. Try: {EXAMPLE_QUESTIONS[0]}"
 
 
@@ -21,7 +21,10 @@ class SimulatedModel:
     def __call__(self, request: Json) -> Json:
         """The turn that answers a chat completions request."""
         message = self._reply(request["messages"])
-        usage = {"prompt_tokens": count_tokens(request), "completion_tokens": count_tokens(message)}
+        usage = {
+            "prompt_tokens": count_tokens(request),
+            "completion_tokens": count_tokens({"messages": [message]}),
+        }
         choice = {
             "index": 0,
             "finish_reason": "tool_calls" if "tool_calls" in message else "stop",
@@ -52,10 +55,6 @@ class SimulatedModel:
             for index, (name, args) in enumerate(step)
         ]
         return {"role": "assistant", "content": None, "tool_calls": calls}
-
-
-def count_tokens(value: Any) -> int:
-    return len(json.dumps(value)) // CHARS_PER_TOKEN
 
 
 def _follow(plan: Plan, outputs: dict[str, list[ToolOutput]]) -> list[Call] | str:
