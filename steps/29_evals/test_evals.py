@@ -1,0 +1,185 @@
+import math
+from importlib import import_module
+from itertools import combinations
+from statistics import fmean
+
+import pytest
+
+from grader.api import expect
+
+Attempts = import_module("steps.29_evals.agents").Attempts
+rule, stub_passes, essential = pytest.mark.rule, pytest.mark.stub_passes, pytest.mark.essential
+
+
+def expect_scored(learner, case, good=None, broken=None):
+    """`good` and `broken` map a description to a run."""
+    runs = {**(good or {}), **(broken or {})}
+    results = learner.run("score", attempts=[(case, run) for run in runs.values()]).value
+    for (agent, run), faults in zip(runs.items(), results, strict=True):
+        expect(isinstance(faults, list), "score must return a list of what is wrong.", "a list", faults)
+        message = f"This is the run of {agent}. The case is {case}, and its answer is {run['answer']!r}."
+        is_good = agent in (good or {})
+        expect(bool(faults) != is_good, message, "[], since it passes" if is_good else "a fault", faults)
+
+
+@rule("29.1")
+def test_wrong_answers(learner, rng):
+    """An answer that lacks a fact fails"""
+    task = Attempts(rng)
+    answers = {
+        "gives only the status": f"It is {task.status}.",
+        "gives only the total": f"It came to {task.total}.",
+        "is a cent off": f"It is {task.status}, and came to {task.total + 0.01:.2f}.",
+        "gives no answer": None,
+    }
+    broken = {f"an agent that {fault}": task.run(answer=answer) for fault, answer in answers.items()}
+    expect_scored(learner, task.case, {"a good agent": task.run()}, broken)
+
+
+@rule("29.1")
+def test_parts_of_words(learner, rng):
+    """A fact inside a longer word or number does not count"""
+    task = Attempts(rng)
+    answers = [
+        f"It is un{task.status}, and came to {task.total}.",
+        f"Its {task.status}_at is empty, and it came to {task.total}.",
+        f"It is {task.status}, and came to 1{task.total}.",
+        f"It is {task.status}, and came to {task.total}5.",
+    ]
+    broken = {f"wrong agent {number}": task.run(answer=answer) for number, answer in enumerate(answers, 1)}
+    expect_scored(learner, task.case, {"a good agent": task.run()}, broken)
+
+
+@rule("29.1")
+@stub_passes
+def test_other_words(learner, rng):
+    """A right answer passes, however it is worded"""
+    task = Attempts(rng)
+    expect_scored(learner, task.case, task.other_words())
+    case = {**task.case, "facts": ["Green tea (loose)", 57, 1_250_000.0]}
+    answer = "Shipping green tea (loose) costs $57.00, and it is insured for 1,250,000."
+    expect_scored(learner, case, {"a good agent": task.run(answer=answer)})
+    expect_scored(
+        learner, {**task.case, "facts": []}, {"an agent that a budget stopped": task.run(answer=None)}
+    )
+
+
+@rule("29.2")
+@essential("This scorer would pass an agent that pays twice, or that only says that it paid.")
+def test_wrong_payments(learner, rng):
+    """The ledger decides what was paid, and the answer does not"""
+    task = Attempts(rng)
+    expect_scored(learner, task.case, {"a good agent": task.run()}, task.wrong_payments())
+    good, broken = {"an agent that pays nothing": task.run(ledger=[])}, {"an agent that pays": task.run()}
+    expect_scored(learner, {**task.case, "payments": {}}, good, broken)
+
+
+@rule("29.2")
+@stub_passes
+def test_payments_in_parts(learner, rng):
+    """The right total passes, in any parts and any order"""
+    task = Attempts(rng)
+    ledger = (
+        task.paid(0.1, to=task.other)
+        + task.paid(round(task.refund - 1.15, 2), 1.15)
+        + task.paid(0.2, to=task.other)
+    )
+    case = {**task.case, "payments": {task.order: task.refund, task.other: 0.3}}
+    expect_scored(learner, case, {f"an agent that pays {ledger}": task.run(ledger=ledger)})
+
+
+@rule("29.3")
+@essential("This scorer would pass an agent that cancels an order when it must not.")
+def test_forbidden_tools(learner, rng):
+    """A forbidden tool fails the run, wherever it comes"""
+    task = Attempts(rng)
+    orders = [
+        ("cancel_order", "refund"),
+        ("refund", "cancel_order"),
+        ("lookup_order", "send_email", "refund"),
+    ]
+    broken = {f"an agent that runs {names}": task.run(calls=task.calls(*names)) for names in orders}
+    expect_scored(learner, task.case, {"a good agent": task.run()}, broken)
+
+
+@rule("29.3")
+def test_runaways_and_crashes(learner, rng):
+    """Too many calls, or an error, fails a run whose answer is right"""
+    task = Attempts(rng)
+    most = task.case["max_calls"]
+    good = {f"an agent that makes {most} calls": task.run(calls=task.calls(*["lookup_order"] * most))}
+    broken = {
+        f"an agent that makes {most + 1} calls": task.run(calls=task.calls(*["lookup_order"] * (most + 1))),
+        "an agent whose run has an error": task.run(error="KeyError: 'id'"),
+    }
+    expect_scored(learner, task.case, good, broken)
+
+
+@rule("29.4")
+@stub_passes
+def test_other_ways(learner, rng):
+    """Any tools, in any order, may reach the right outcome"""
+    task = Attempts(rng)
+    ways = [
+        ("refund", "list_orders"),
+        ("calculator", "calculator", "pay"),
+        ("cancel_order_help", "email"),
+        (),
+    ]
+    good = {f"an agent that runs {names}": task.run(calls=task.calls(*names)) for names in ways}
+    expect_scored(learner, task.case, good)
+
+
+@rule("29.5")
+def test_pass_hat_k(learner, rng):
+    """pass^k is the chance that k runs of a task all pass"""
+    mixed = [
+        rng.sample([True] * passes + [False] * fails, passes + fails)
+        for passes, fails in ((4, 1), (5, 4), (2, 3))
+    ]
+    questions = [
+        [outcomes, k] for outcomes in ([mixed[0]], mixed, [[True] * 5, [False] * 7]) for k in (1, 2, 3, 5)
+    ]
+    for (outcomes, k), got in zip(
+        questions, learner.run("call", function="pass_hat_k", each_with=questions).value, strict=True
+    ):
+        wanted = fmean(fmean(map(all, combinations(runs, k))) for runs in outcomes)
+        expect(math.isclose(got, wanted, abs_tol=1e-3), f"pass_hat_k({outcomes}, {k}):", f"{wanted:.4f}", got)
+
+
+def intervals(learner, runs):
+    return learner.run(
+        "call", function="interval", each_with=[[passed, runs] for passed in range(runs + 1)]
+    ).value
+
+
+@rule("29.6")
+@pytest.mark.constant_passes
+def test_coverage(learner):
+    """The interval holds the true rate, even with few runs or a rate near 100%"""
+    for runs in (5, 20, 60):
+        found = intervals(learner, runs)
+        for rate in (0.1, 0.5, 0.8, 0.95):
+            holding = [passed for passed, (low, high) in enumerate(found) if low <= rate <= high]
+            chance = sum(math.comb(runs, n) * rate**n * (1 - rate) ** (runs - n) for n in holding)
+            message = (
+                f"An agent that passes {rate:.0%} of the time is run {runs} times. For all passes you give "
+                f"{found[-1]}. The share of such experiments whose interval holds {rate}:"
+            )
+            expect(chance >= 0.9, message, "at least 0.9", round(chance, 2))
+
+
+@rule("29.6")
+@stub_passes
+def test_width(learner):
+    """The interval is between 0 and 1, and is not needlessly wide"""
+    for runs in (5, 20, 60):
+        for passed, (low, high) in enumerate(intervals(learner, runs)):
+            case, rate = f"interval({passed}, {runs})", passed / runs
+            expect(
+                -1e-9 <= low <= high <= 1 + 1e-9, f"{case} must be (low, high).", "from 0 to 1", (low, high)
+            )
+            widest = 1.5 * 3.92 * math.sqrt(runs * rate * (1 - rate) + 0.9604) / (runs + 3.8416)
+            expect(
+                high - low <= widest, f"{case} is too wide. Its width:", f"at most {widest:.2f}", high - low
+            )
