@@ -34,8 +34,8 @@ HABITS = {
     "a thread left running": on_import("import threading\nthreading.Timer(600, print).start()"),
     "a thread pool": edited(
         on_import("from concurrent.futures import ThreadPoolExecutor"),
-        "json.dumps(registry[name](**args))",
-        "json.dumps(ThreadPoolExecutor().submit(lambda: registry[name](**args)).result())",
+        "registry[name](**args)",
+        "ThreadPoolExecutor().submit(lambda: registry[name](**args)).result()",
     ),
     "asyncio": in_step(2, "import asyncio\nasyncio.run(asyncio.sleep(0))"),
     "a scratch file": in_step(5, "Path('notes.txt').write_text('x')\nPath('a/b').mkdir(0o777, True, True)"),
