@@ -76,7 +76,7 @@ HABITS = {
         KEY, 'ValueError(f"the tool', 'NotImplementedError(f"the tool'
     ),
     "a copy of the messages": edited(
-        KEY, "call_model(result.messages)", "call_model(messages=result.messages[:])"
+        KEY, "= self.call_model(result.messages)", "= self.call_model(messages=result.messages[:])"
     ),
 }
 
