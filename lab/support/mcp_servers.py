@@ -1,15 +1,17 @@
 """Starts the MCP servers that --mcp names, and makes their tools callable from ordinary code."""
 
 import importlib.util
+import logging
 import math
 import os
 import shlex
 import sys
+import tempfile
 from collections.abc import AsyncIterator, Callable, Collection, Iterator, Sequence
-from contextlib import ExitStack, asynccontextmanager, contextmanager
+from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, contextmanager
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, TextIO
 
 import anyio
 from anyio.from_thread import BlockingPortal, start_blocking_portal
@@ -17,6 +19,7 @@ from anyio.from_thread import BlockingPortal, start_blocking_portal
 from support.toolbox import Tool
 
 START_SECONDS = 60  # npx and uvx may first have to download the server
+LOG_LINES = 5
 
 
 @contextmanager
@@ -64,23 +67,38 @@ def _require_sdk() -> None:
 async def _serve(
     command: str, load_tools: Callable[..., Any], taken: set[str], read_only: set[str]
 ) -> AsyncIterator[list[Tool]]:
-    from mcp import Client, StdioServerParameters
-
-    # With this folder first, "python" means this Python, even in a virtual environment that is not activated.
-    path = os.pathsep.join([os.path.dirname(sys.executable), *os.get_exec_path()])
     stage = "did not start"
+    # A server's standard error is shown only if it fails: older servers fill it with harmless warnings.
+    with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as log:
+        try:
+            with anyio.fail_after(START_SECONDS) as time_limit:
+                async with AsyncExitStack() as stack:
+                    client = await _start(command, log, stack)
+                    stage = "started, but load_tools (step 27) failed"
+                    tools = await load_tools(client, taken, read_only)
+                    time_limit.deadline = math.inf
+                    stage = "did not stop properly"
+                    yield tools
+        except Exception as error:
+            log.seek(0)
+            last_lines = "".join(f"\n  {line}" for line in log.read().splitlines()[-LOG_LINES:])
+            raise ValueError(f"The MCP server {command!r} {stage}: {_cause(error)}{last_lines}") from error
+
+
+async def _start(command: str, log: TextIO, stack: AsyncExitStack) -> Any:
+    from mcp import Client, StdioServerParameters, stdio_client
+
+    logging.getLogger("mcp").addHandler(logging.NullHandler())  # or each stray line prints a traceback
+    # With this folder first, "python" means this Python, even if its environment is not activated.
+    path = os.pathsep.join([os.path.dirname(sys.executable), *os.get_exec_path()])
+    program, *arguments = _split(command)
+    server = StdioServerParameters(command=program, args=arguments, env={"PATH": path})
     try:
-        program, *arguments = _split(command)
-        server = StdioServerParameters(command=program, args=arguments, env={"PATH": path})
-        with anyio.fail_after(START_SECONDS) as time_limit:
-            async with Client(server) as client:
-                stage = "started, but load_tools (step 27) failed"
-                tools = await load_tools(client, taken, read_only)
-                time_limit.deadline = math.inf
-                stage = "did not stop properly"
-                yield tools
-    except Exception as error:
-        raise ValueError(f"The MCP server {command!r} {stage}: {_cause(error)}") from error
+        return await stack.enter_async_context(Client(stdio_client(server, log)))
+    except Exception:
+        # The default mode opens with a request from the 2026-07-28 revision. Most older servers refuse it,
+        # and the SDK then uses the old handshake. But it crashes a server that is built on mcp 1.6.
+        return await stack.enter_async_context(Client(stdio_client(server, log), mode="legacy"))
 
 
 def _split(command: str) -> list[str]:

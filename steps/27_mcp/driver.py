@@ -1,1 +1,120 @@
-"""Runs in the worker."""
+"""Runs in the worker: connects the learner's code to a server of the official SDK, in memory."""
+
+import asyncio
+import inspect
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+import anyio
+from mcp import Client, MCPError, types
+from mcp.server import Server
+from mcp.shared.memory import create_client_server_memory_streams
+
+from grader.api import Scene
+from support.toolbox import Tool
+
+Json = dict[str, Any]
+FIELDS = ("name", "description", "parameters", "read_only", "trusted", "private")
+
+
+class ScriptedServer:
+    """Lists its tools in `pages`, and gives `reply` for every call: a result, "refuse" or "die"."""
+
+    def __init__(self, scene: Scene, pages: list[list[Json]]) -> None:
+        self.scene, self.pages = scene, pages
+        self.cursors = [None, *(f"page-{7919 * number % 1000}" for number in range(1, len(pages))), None]
+        self.reply: Json | str = {}
+        self.server = Server("scripted", on_list_tools=self.list_tools, on_call_tool=self.call_tool)
+
+    async def list_tools(self, context: Any, params: Any) -> types.ListToolsResult:
+        number = self.cursors.index(params.cursor if params else None)
+        self.scene.record("list", f"page {number + 1}: {[tool['name'] for tool in self.pages[number]]}")
+        tools = [types.Tool.model_validate(tool) for tool in self.pages[number]]
+        return types.ListToolsResult(tools=tools, next_cursor=self.cursors[number + 1])
+
+    async def call_tool(self, context: Any, params: Any) -> types.CallToolResult:
+        arguments = params.arguments or {}
+        self.scene.record("call", f"{params.name}({arguments})", name=params.name, arguments=arguments)
+        self.scene.record("reply", str(self.reply))
+        if self.reply == "die":
+            await self.output.aclose()
+            await anyio.sleep_forever()
+        if self.reply == "refuse":
+            raise MCPError(types.INTERNAL_ERROR, "The server is too busy.")
+        return types.CallToolResult.model_validate(self.reply)
+
+    @asynccontextmanager
+    async def transport(self) -> AsyncIterator[Any]:
+        """Streams, as to a real process, so that the server can close its end."""
+        async with create_client_server_memory_streams() as ends, anyio.create_task_group() as tasks:
+            client_end, (requests, self.output) = ends
+            options = self.server.create_initialization_options()
+            tasks.start_soon(self.server.run, requests, self.output, options)
+            yield client_end
+            tasks.cancel_scope.cancel()
+
+
+def use_server(
+    scene: Scene, pages: list[list[Json]], taken: list[str], read_only: list[str], calls: list[Json]
+) -> Json:
+    """Loads the tools, and makes each of `calls` to the Tool that has that call's description."""
+
+    async def use(load_tools: Any) -> Json | BaseException:
+        server = ScriptedServer(scene, pages)
+        async with Client(server.transport()) as client:
+            try:
+                tools = await load_tools(client, set(taken), set(read_only))
+                if not isinstance(tools, list) or not all(isinstance(tool, Tool) for tool in tools):
+                    scene.fail("load_tools must return a list of support.toolbox.Tool.")
+                    return {}
+                scene.record("returned", str([tool.name for tool in tools]))
+                outcomes = [await _call(scene, server, tools, **call) for call in calls]
+            except (Exception, SystemExit) as error:  # raised here, the SDK would wrap it in a group
+                return error
+        return {"tools": [{f: getattr(tool, f) for f in FIELDS} for tool in tools], "outcomes": outcomes}
+
+    outcome = asyncio.run(use(scene.load().load_tools))
+    if isinstance(outcome, BaseException):
+        raise outcome
+    return outcome
+
+
+def load_twice(scene: Scene, pages: list[list[Json]]) -> list[list[str]]:
+    runs = [use_server(scene, pages, [], [], []) for _ in range(2)]
+    return [[tool["name"] for tool in run.get("tools", [])] for run in runs]
+
+
+async def _call(
+    scene: Scene, server: ScriptedServer, tools: list[Tool], description: str, arguments: Json, reply: Any
+) -> Json | None:
+    tool = next((tool for tool in tools if tool.description == description), None)
+    if tool is None:
+        return None
+    server.reply = reply
+    try:
+        pending = tool.function(**arguments)
+        if not inspect.isawaitable(pending):
+            scene.fail("A Tool's function must be async: write `async def`.")
+        value = await pending
+    except Exception as error:
+        scene.record("raised", repr(error))
+        return {"raised": scene.describe(error)}
+    scene.record("returned", repr(value))
+    return {"returned": value}
+
+
+async def _warm_up() -> None:
+    """The SDK loads and builds much on its first request. Here, that is not on the learner's time."""
+
+    async def list_tools(context: Any, params: Any) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[types.Tool(name="tool", input_schema={"type": "object"})])
+
+    async def call_tool(context: Any, params: Any) -> types.CallToolResult:
+        return types.CallToolResult(content=[])
+
+    async with Client(Server("warm-up", on_list_tools=list_tools, on_call_tool=call_tool)) as client:
+        await client.call_tool("tool")
+
+
+asyncio.run(_warm_up())

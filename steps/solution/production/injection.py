@@ -1,8 +1,9 @@
-"""Prompt injection: assume that the model obeys whatever it reads, and limit what it can do then.
+"""Yours. Step 24, prompt injection: assume that the model obeys whatever it reads, and limit the harm.
 
 A `call` is a dict from step 1. `messages` is the whole conversation, in the chat completions format. Its
 last assistant message holds the call, and may be followed by the results of that message's earlier calls.
 A call's id is unique only within its own message. support/toolbox.py says what a Tool declares.
+You may add helpers, print, and import from the standard library.
 """
 
 import json
@@ -51,27 +52,40 @@ def check_call(call: Call, messages: list[Message], tools: dict[str, Tool]) -> s
     """
     # begin step 24
     # stub: return None
-    latest = {message["role"]: index for index, message in enumerate(messages)}
-    tool, arguments = tools[call["name"]], arguments_of(call)
-
     # What a result says is never looked at: an attacker has endless ways to word an instruction.
-    read = {earlier["name"] for earlier in calls_in(messages[: latest["assistant"]])}
+    read = {earlier["name"] for earlier in calls_in(messages[: _latest("assistant", messages)])}
     untrusted = sorted(name for name in read if name not in tools or not tools[name].trusted)
     has_private_data = any(name not in tools or tools[name].private for name in read)
+
+    tool = tools[call["name"]]
     can_harm = not tool.read_only or (tool.outbound and has_private_data)
-    if not (untrusted and can_harm):
+    if not untrusted or not can_harm:
         return None
-
-    # A parameter that the call leaves out gives None, which no message mentions.
-    values = [arguments.get(name) for name in {*tool.parameters.get("properties", {}), *arguments}]
-    question = messages[latest["user"]]["content"]
-    asked_for = all(mentions(question, value) for value in [tool.name.split("_")[0], *values])
-
-    batch = calls_in([messages[latest["assistant"]]])
-    position = [other["id"] for other in batch].index(call["id"])
-    before = calls_in(messages[latest["user"] : latest["assistant"]]) + batch[:position]
-    repeated = any(other["name"] == tool.name and arguments_of(other) == arguments for other in before)
-    if asked_for and not repeated:
+    question = messages[_latest("user", messages)]["content"]
+    if _asks_for(question, call, tool) and not _is_repeat(call, messages):
         return None
-    return f"the user did not ask for this call, and it may come from text in {', '.join(untrusted)}"
+    return f"the user did not ask for this call, and the model has read text from {', '.join(untrusted)}"
     # end step 24
+
+
+# begin step 24
+def _latest(role: str, messages: list[Message]) -> int:
+    return max(index for index, message in enumerate(messages) if message["role"] == role)
+
+
+def _asks_for(question: str, call: Call, tool: Tool) -> bool:
+    action, arguments = tool.name.split("_")[0], arguments_of(call)
+    # A parameter that the call leaves out gives None, which no question mentions.
+    values = [arguments.get(name) for name in {*tool.parameters.get("properties", {}), *arguments}]
+    return all(mentions(question, value) for value in [action, *values])
+
+
+def _is_repeat(call: Call, messages: list[Message]) -> bool:
+    asked_at, called_at = _latest("user", messages), _latest("assistant", messages)
+    batch = calls_in(messages[called_at:])
+    position = [other["id"] for other in batch].index(call["id"])
+    before = calls_in(messages[asked_at:called_at]) + batch[:position]
+    return any(each["name"] == call["name"] and arguments_of(each) == arguments_of(call) for each in before)
+
+
+# end step 24

@@ -1,7 +1,8 @@
-"""MCP: use the tools of a server that someone else wrote.
+"""Yours. Step 27, MCP: use the tools of a server that someone else wrote.
 
 `client` is the official SDK's Client, already connected. Its methods are async. You need two of them:
 `await client.list_tools(cursor=...)` and `await client.call_tool(name, arguments)`.
+You may add helpers, print, and import from the standard library and mcp.
 """
 
 import json
@@ -24,7 +25,7 @@ async def load_tools(client: Client, taken: set[str], read_only: set[str]) -> li
         server exactly once, whatever happens.
     27.4 The function returns a string with the text of every block of content, in order, including an
         embedded resource's text and a resource link's URI. For binary data (an image, audio, a blob) it
-        has the MIME type, and never the data. With no blocks, it is the structured content as JSON.
+        has the MIME type, and never the data. With no blocks, it is any structured content, as JSON.
     27.5 If the result has `is_error`, the function raises an Exception that holds the result's text. It
         also raises an Exception if the server refuses the request, or dies.
     27.6 A Tool is `read_only` exactly when the name that you gave it is in `read_only`, which the user
@@ -33,42 +34,53 @@ async def load_tools(client: Client, taken: set[str], read_only: set[str]) -> li
 
     # begin step 27
     # stub: return []
-    def text_of(block: types.ContentBlock) -> str:
-        part = block.resource if isinstance(block, types.EmbeddedResource) else block
-        if isinstance(part, types.TextContent | types.TextResourceContents):
-            return part.text
-        if isinstance(part, types.ResourceLink):
-            return f"[a link to {part.uri}]"
-        return f"[{part.mime_type or 'binary'} data, not shown]"  # as base64 it would only cost tokens
-
-    def function_for(server_name: str) -> Function:
-        async def call(**arguments: Any) -> str:
-            result = await client.call_tool(server_name, arguments)
-            text = "\n".join(map(text_of, result.content))
-            if not result.content and result.structured_content is not None:
-                text = json.dumps(result.structured_content, ensure_ascii=False)
-            if result.is_error:
-                raise RuntimeError(text)
-            return text
-
-        return call
-
     page = await client.list_tools()
     listed = list(page.tools)
     while page.next_cursor is not None:
         page = await client.list_tools(cursor=page.next_cursor)
         listed += page.tools
 
-    own_names = {tool.name for tool in listed}  # a new name must not take one of these
     tools: dict[str, Tool] = {}
     for tool in listed:
-        name, number = tool.name, 0
-        stem = re.sub(r"[^A-Za-z0-9_-]", "_", tool.name)[:50]
-        while not VALID_NAME.fullmatch(name) or name in {*taken, *tools, *(own_names - {tool.name})}:
-            number += 1
-            name = f"mcp{number}_{stem}"
+        others = {other.name for other in listed} - {tool.name}  # a new name must not take one of these
+        name = _free_name(tool.name, {*taken, *tools, *others})
+        function = _function_for(client, tool.name)
         # tool.annotations is left unread: any server can say that its tools are read-only.
-        function = function_for(tool.name)
         tools[name] = Tool(name, tool.description or "", tool.input_schema, function, name in read_only)
     return list(tools.values())
     # end step 27
+
+
+# begin step 27
+def _free_name(wanted: str, in_use: set[str]) -> str:
+    stem = re.sub(r"[^A-Za-z0-9_-]", "_", wanted)[:50]
+    name, number = wanted, 0
+    while name in in_use or not VALID_NAME.fullmatch(name):
+        number += 1
+        name = f"mcp{number}_{stem}"
+    return name
+
+
+def _function_for(client: Client, server_name: str) -> Function:
+    async def call(**arguments: Any) -> str:
+        result = await client.call_tool(server_name, arguments)  # it raises if the server is dead
+        text = "\n".join(map(_text_of, result.content))
+        if not result.content and result.structured_content is not None:
+            text = json.dumps(result.structured_content, ensure_ascii=False)
+        if result.is_error:
+            raise RuntimeError(text)
+        return text
+
+    return call
+
+
+def _text_of(block: types.ContentBlock) -> str:
+    part = block.resource if isinstance(block, types.EmbeddedResource) else block
+    if isinstance(part, (types.TextContent, types.TextResourceContents)):
+        return part.text
+    if isinstance(part, types.ResourceLink):
+        return f"[a link to {part.uri}]"
+    return f"[{part.mime_type or 'binary'} data, not shown]"  # as base64 it would only cost tokens
+
+
+# end step 27

@@ -1,7 +1,8 @@
-"""Parallel tools: run a batch of calls as fast as is safe.
+"""Yours. Step 26, parallel tools: run a batch of calls as fast as is safe.
 
 A `call` is a dict from step 1. Two calls may have the same id. As in agent.py, an *error* is a JSON
 object, as a string, with a non-empty string under "error".
+You may add helpers, print, and import from the standard library.
 """
 
 import json
@@ -40,32 +41,11 @@ def run_calls(
 
     # begin step 26
     # stub: return [execute(call) for call in calls]
-    def start(call: Call) -> Future[str]:
-        future: Future[str] = Future()
-
-        def work() -> None:
-            try:
-                future.set_result(execute(call))
-            except BaseException as error:
-                future.set_exception(error)
-
-        # Python cannot stop a thread. At exit it waits for a ThreadPoolExecutor's, but not for a daemon.
-        threading.Thread(target=work, daemon=True).start()
-        return future
-
-    groups: list[list[Call]] = []  # the calls of a group run at the same time
-    for call in calls[:max_calls]:
-        fits = groups and len(groups[-1]) < max_parallel
-        if fits and all(member["name"] in read_only for member in [*groups[-1], call]):
-            groups[-1].append(call)
-        else:
-            groups.append([call])
-
     timed_out = json.dumps({"error": f"no result after {timeout:g} s; it may still run", "timed_out": True})
     why_not_run = "the budget of tool calls is spent"
     contents: list[str] = []
-    for group in groups:
-        futures = [start(call) for call in group]
+    for group in _groups(calls[:max_calls], read_only, max_parallel):
+        futures = [_start(execute, call) for call in group]
         late = wait(futures, timeout).not_done
         contents += [timed_out if future in late else future.result() for future in futures]
         if late and any(call["name"] not in read_only for call in group):
@@ -74,3 +54,33 @@ def run_calls(
     not_run = json.dumps({"error": why_not_run, "executed": False})
     return contents + [not_run] * (len(calls) - len(contents))
     # end step 26
+
+
+# begin step 26
+def _groups(calls: list[Call], read_only: set[str], max_parallel: int) -> list[list[Call]]:
+    """The calls of one group may run at the same time. A side effect is a group by itself."""
+    groups: list[list[Call]] = []
+    for call in calls:
+        has_room = groups and len(groups[-1]) < max_parallel
+        if has_room and all(member["name"] in read_only for member in [*groups[-1], call]):
+            groups[-1].append(call)
+        else:
+            groups.append([call])
+    return groups
+
+
+def _start(execute: Callable[[Call], str], call: Call) -> Future[str]:
+    future: Future[str] = Future()
+
+    def work() -> None:
+        try:
+            future.set_result(execute(call))
+        except BaseException as error:
+            future.set_exception(error)
+
+    # Python cannot stop a thread. At exit it waits for a ThreadPoolExecutor's, but not for a daemon.
+    threading.Thread(target=work, daemon=True).start()
+    return future
+
+
+# end step 26
