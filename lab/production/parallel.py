@@ -1,7 +1,8 @@
-"""Parallel tools: run a batch of calls as fast as is safe.
+"""Yours. Step 26, parallel tools: run a batch of calls as fast as is safe.
 
 A `call` is a dict from step 1. Two calls may have the same id. As in agent.py, an *error* is a JSON
 object, as a string, with a non-empty string under "error".
+You may add helpers, print, and import from the standard library.
 """
 
 import json
@@ -40,3 +41,6 @@ def run_calls(
 
     # TODO step 26
     return [execute(call) for call in calls]
+
+
+# TODO step 26

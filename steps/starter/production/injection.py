@@ -1,8 +1,9 @@
-"""Prompt injection: assume that the model obeys whatever it reads, and limit what it can do then.
+"""Yours. Step 24, prompt injection: assume that the model obeys whatever it reads, and limit the harm.
 
 A `call` is a dict from step 1. `messages` is the whole conversation, in the chat completions format. Its
 last assistant message holds the call, and may be followed by the results of that message's earlier calls.
 A call's id is unique only within its own message. support/toolbox.py says what a Tool declares.
+You may add helpers, print, and import from the standard library.
 """
 
 import json
@@ -51,3 +52,6 @@ def check_call(call: Call, messages: list[Message], tools: dict[str, Tool]) -> s
     """
     # TODO step 24
     return None
+
+
+# TODO step 24

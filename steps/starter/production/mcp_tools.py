@@ -1,7 +1,8 @@
-"""MCP: use the tools of a server that someone else wrote.
+"""Yours. Step 27, MCP: use the tools of a server that someone else wrote.
 
 `client` is the official SDK's Client, already connected. Its methods are async. You need two of them:
 `await client.list_tools(cursor=...)` and `await client.call_tool(name, arguments)`.
+You may add helpers, print, and import from the standard library and mcp.
 """
 
 import json
@@ -24,7 +25,7 @@ async def load_tools(client: Client, taken: set[str], read_only: set[str]) -> li
         server exactly once, whatever happens.
     27.4 The function returns a string with the text of every block of content, in order, including an
         embedded resource's text and a resource link's URI. For binary data (an image, audio, a blob) it
-        has the MIME type, and never the data. With no blocks, it is the structured content as JSON.
+        has the MIME type, and never the data. With no blocks, it is any structured content, as JSON.
     27.5 If the result has `is_error`, the function raises an Exception that holds the result's text. It
         also raises an Exception if the server refuses the request, or dies.
     27.6 A Tool is `read_only` exactly when the name that you gave it is in `read_only`, which the user
@@ -33,3 +34,6 @@ async def load_tools(client: Client, taken: set[str], read_only: set[str]) -> li
 
     # TODO step 27
     return []
+
+
+# TODO step 27
