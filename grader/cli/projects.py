@@ -1,0 +1,22 @@
+"""The command that takes a learner's code out of the lab. The course supplies the project."""
+
+from pathlib import Path
+
+import click
+
+from grader.cli.parameters import FOLDER
+from grader.course import find_course
+from grader.errors import InputError
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=FOLDER)
+def new(folder: Path) -> None:
+    """Write a Python project in DIR, made from your own code, to use with tools of your own."""
+    course = find_course()
+    if not (module := course.command_module("new")):
+        raise InputError(
+            "This lab has no `new`: its course is older. Make a new lab with `agentlab init DIR`, "
+            "and copy your files into it."
+        )
+    module.new(course, folder)

@@ -1,0 +1,114 @@
+"""The files of a new project, by their paths in it."""
+
+import ast
+import re
+import unicodedata
+from collections.abc import Iterator
+from pathlib import Path
+
+import jinja2
+
+from grader.authoring.copies import project_file
+from grader.course import Course, Files, Step
+from grader.course.definitions import parse
+from grader.errors import InputError
+from steps.project.sources import edit_statements, is_main_guard, renamed_import
+
+AGENT = "lab/agent.py"
+TEMPLATE = Path(__file__).with_name("template")
+TEMPLATE_NEEDS = ("support.assistant.command_line", "support.evals", "fake_client")
+# These keep their place in the package. The lab's other modules go into its support/ folder.
+TOP_LEVEL = ("agent", "tools", "production", "support")
+IN_TOOLS = {"TOOL_SPECS", "SIDE_EFFECT_TOOLS", "*"}  # all that agent.py may import from the project's tools
+
+
+def package_name(folder: Path) -> str:
+    """It ends in "agent", so that a folder named json or openai does not hide the real one."""
+    letters = unicodedata.normalize("NFKD", folder.resolve().name).encode("ascii", "ignore").decode()
+    words = re.findall(r"[a-z0-9]+", letters.lower())
+    if not words or words[0][0].isdigit():
+        words.insert(0, "my")
+    return "_".join(words if words[-1].endswith("agent") else [*words, "agent"])
+
+
+def project_files(course: Course, package: str, own_files: Files, unfinished: list[Step]) -> Files:
+    """`own_files` are the learner's, by their paths in the lab."""
+    copier = _Copier(course.root / "lab", package, own_files)
+    for module in (*(course.modules[file] for file in own_files), *TEMPLATE_NEEDS):
+        copier.copy(module)
+    schema = "fixtures/schema/transcript.json"
+    return {
+        **copier.copies,
+        **dict(_rendered(package, unfinished)),
+        f"{package}/{schema}": (course.root / schema).read_bytes(),
+        f"{package}/support/LICENSE": project_file(course, "LICENSE"),
+    }
+
+
+def _rendered(package: str, unfinished: list[Step]) -> Iterator[tuple[str, bytes]]:
+    environment = jinja2.Environment(keep_trailing_newline=True, undefined=jinja2.StrictUndefined)
+    for path in sorted(TEMPLATE.rglob("*.jinja")):
+        name = path.relative_to(TEMPLATE).with_suffix("").as_posix()
+        name = name.replace("gitignore", ".gitignore").replace("package/", f"{package}/")
+        template = environment.from_string(path.read_text(encoding="utf-8"))
+        text = template.render(package=package, command=package.replace("_", "-"), unfinished=unfinished)
+        yield name, text.encode()
+
+
+class _Copier:
+    """Copies a module of the lab into the package, and then each module of the lab that it imports."""
+
+    def __init__(self, lab: Path, package: str, own_files: Files) -> None:
+        self.lab, self.package, self.own_files = lab, package, own_files
+        self.copies: Files = {}
+
+    def copy(self, module: str) -> None:
+        path = self._find(module)
+        if path is None or module == "tools":  # the template has tools of its own
+            return
+        file = path.relative_to(self.lab.parent).as_posix()
+        target = self._rename(module).replace(".", "/") + ("/__init__.py" if path.stem == "__init__" else ".py")
+        if target in self.copies:
+            return
+        source = self.own_files[file] if file in self.own_files else path.read_bytes()
+        try:
+            # What stands under `if __name__ == "__main__":` runs the agent at Northwind's desk.
+            source = edit_statements(source, lambda node, text: "" if is_main_guard(node) else text)
+        except SyntaxError as error:
+            raise InputError(f"{file}, line {error.lineno}: {error.msg}. Fix that first.") from None
+        self.copies[target] = edit_statements(source, lambda node, text: self._edit(file, node, text))
+        for needed in (module.rpartition(".")[0], *_imports_in(source)):
+            self.copy(needed)
+
+    def _edit(self, file: str, node: ast.stmt, text: str) -> str:
+        match node:
+            case ast.Assign(targets=[ast.Name(id="SYSTEM")]) if file == "lab/given.py":
+                return f"from {self.package}.prompt import SYSTEM as SYSTEM  # noqa: E402"
+            case ast.ImportFrom(module="tools") if missing := {each.name for each in node.names} - IN_TOOLS:
+                raise InputError(
+                    f"{file}, line {node.lineno}, imports {min(missing)} from Northwind's tools, which the "
+                    "project will not have. Remove that import first."
+                )
+        return renamed_import(node, text, self._rename)
+
+    def _rename(self, module: str) -> str:
+        first = module.partition(".")[0]
+        if self._find(first) is None:
+            return module
+        return f"{self.package}.{module}" if first in TOP_LEVEL else f"{self.package}.support.{module}"
+
+    def _find(self, module: str) -> Path | None:
+        stem = self.lab.joinpath(*module.split("."))
+        for path in (stem / "__init__.py", stem.with_suffix(".py")) if module else ():
+            if path.is_file() or path.relative_to(self.lab.parent).as_posix() in self.own_files:
+                return path
+        return None
+
+
+def _imports_in(source: bytes) -> Iterator[str]:
+    """Every name that may be a module. In `from support import evals`, that is both."""
+    for node in ast.walk(parse(source)):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            yield from (node.module, *(f"{node.module}.{alias.name}" for alias in node.names))
