@@ -9,12 +9,6 @@ from typing import Any
 from grader.api import Scene
 
 Call = dict[str, Any]
-# Threads wait in real time, so a solution's deadlines must be in real time too.
-REAL_CLOCK = {
-    name: getattr(time, name)
-    for clock in ("time", "monotonic", "perf_counter")
-    for name in (clock, f"{clock}_ns", "sleep")
-}
 POLL_SECONDS = 0.005
 LINGER_SECONDS = 0.015  # long enough for a call that should not start yet to start
 PATIENCE_SECONDS = 0.4
@@ -69,8 +63,7 @@ class Tools:
 def run_batch(
     scene: Scene, scripts: list[dict[str, Any]], read_only: list[str], **limits: Any
 ) -> dict[str, Any]:
-    for name, function in REAL_CLOCK.items():
-        scene.patch(time, name, function)
+    scene.clock.use_real_time()  # threads wait in real time, so a solution's deadlines must too
     run_calls = scene.load().run_calls
     tools = Tools(scripts, limits["timeout"])
     scene.record("run_calls", f"read_only={set(read_only)}, {limits}")

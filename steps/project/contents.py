@@ -67,7 +67,9 @@ class _Copier:
         if path is None or module == "tools":  # the template has tools of its own
             return
         file = path.relative_to(self.lab.parent).as_posix()
-        target = self._rename(module).replace(".", "/") + ("/__init__.py" if path.stem == "__init__" else ".py")
+        target = self._rename(module).replace(".", "/") + (
+            "/__init__.py" if path.stem == "__init__" else ".py"
+        )
         if target in self.copies:
             return
         source = self.own_files[file] if file in self.own_files else path.read_bytes()
