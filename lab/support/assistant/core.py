@@ -74,7 +74,7 @@ class Assistant:
             return self._advance()
 
     def settle(self, session: str, approve: bool, prompt: str | None = None) -> Outcome:
-        """Decide the waiting call. With a `prompt`, the decision counts only if that is still what is asked."""
+        """Decide the waiting call. With a `prompt`, it counts only if that is still what is asked."""
         with self._open(session) as saved:
             if not saved.unfinished:
                 state = "has no call waiting" if saved.messages else f"is not in {self.store.folder}"
@@ -113,7 +113,7 @@ class Assistant:
     def _advance(self, decision: Decision | None = None, cancel: bool = False) -> Outcome:
         session, started = self.parts.session, time.perf_counter()
         host = SessionHost(self.parts, self.store, self._ledger, self.context_limit, cancel)
-        state: State = copy.deepcopy({"messages": session.messages, "waiting": session.waiting})
+        state = copy.deepcopy(State(messages=session.messages, waiting=session.waiting))
         try:
             self.parts.modules.approval.advance(state, host, decision)
         except RunFailed as failure:

@@ -1,4 +1,4 @@
-"""Shows a run in the terminal. Answers and questions go to standard output, and the rest to standard error."""
+"""Shows a run. Answers and prompts go to standard output, and the rest to standard error."""
 
 import os
 import sys

@@ -18,10 +18,10 @@ CREATE TABLE actions (
 """
 
 
-def open_ledger(path: Path, factory: type[sqlite3.Connection] = sqlite3.Connection) -> sqlite3.Connection:
+def open_ledger(path: Path) -> sqlite3.Connection:
     """Each statement on the connection is committed at once, unless it follows a BEGIN."""
     try:
-        ledger = sqlite3.connect(path, timeout=LOCK_WAIT_SECONDS, isolation_level=None, factory=factory)
+        ledger = sqlite3.connect(path, timeout=LOCK_WAIT_SECONDS, isolation_level=None)
         with ledger:
             ledger.execute("BEGIN IMMEDIATE")  # two new processes must not both create the table
             [version] = ledger.execute("PRAGMA user_version").fetchone()

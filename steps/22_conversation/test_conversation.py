@@ -1,0 +1,219 @@
+import json
+import re
+
+import pytest
+
+from grader.api import expect, expect_equal
+from support.apis import chat
+from support.assistant.interfaces import count_tokens
+
+from .conversations import Writer
+
+rule, stub_passes, essential = pytest.mark.rule, pytest.mark.stub_passes, pytest.mark.essential
+each_conversation = pytest.mark.parametrize("kind", ["long_chat", "long_run", "large_messages"])
+LIMIT = 1000
+NO_LIMIT = 10**6
+
+
+def talk(learner, additions, limit=LIMIT, server_limit=LIMIT):
+    """For each reply that was asked for: the whole conversation up to then, and the requests made."""
+    rounds = learner.run("talk", additions=additions, limit=limit, server_limit=server_limit).value
+    whole, seen = [], []
+    for new, each in zip(additions, rounds, strict=False):
+        whole = whole + new
+        expect(
+            "raised" not in each,
+            f"The server accepts {server_limit} tokens, which is enough for the system prompt, a summary, "
+            "the question and its newest results.",
+            "a reply",
+            each.get("raised"),
+        )
+        expect(each["reply"], "next_reply must ask model.complete.", "a reply from the model", each["returned"])
+        expect_equal(each["returned"], each["reply"], "next_reply must return the model's reply.")
+        seen.append((whole, each["requests"]))
+    return seen
+
+
+def last_question_at(messages):
+    return max((index for index, each in enumerate(messages) if each.get("role") == "user"), default=0)
+
+
+def must_stay(whole):
+    """The system prompt, the current question, and the newest calls with their results."""
+    asked_at = last_question_at(whole)
+    replies = [index for index in range(asked_at, len(whole)) if whole[index]["role"] == "assistant"]
+    return whole[0], whole[asked_at], whole[replies[-1] :] if replies else []
+
+
+def expect_accepted(whole, request):
+    fault = chat.refusal({"model": "any", "messages": request}, [])
+    expect(fault is None, "A real server would refuse this request.", "a request that it accepts", fault)
+    for message in request:
+        if message.get("tool_calls"):
+            expect(message in whole, "A message with calls was changed.", "it, as it was given", message)
+
+
+def expect_kept(whole, request):
+    system, question, newest = must_stay(whole)
+    expect_equal(request[:1], [system], "The system prompt must come first, unchanged.")
+    others = [each for each in request[1:] if each.get("role") in ("system", "developer")]
+    expect_equal(others, [], "A summary repeats what tools said, so it must not be a system message.")
+    expect_equal(request[last_question_at(request)], question, 'The last "user" message must be the question.')
+    ending = newest or [question]
+    expect_equal(request[-len(ending) :], ending, "The request must end with the newest messages, unchanged.")
+
+
+def expect_no_fact_lost(whole, request):
+    sent = json.dumps(request)
+    for message in whole:
+        for fact in re.findall(r"#\d{5}", json.dumps(message)):
+            where = f'The fact {fact}, from a "{message["role"]}" message,'
+            expect(fact in sent, f"{where} is lost.", "the fact, in a message or in a summary", "no sign of it")
+
+
+@rule("22.1")
+@stub_passes
+def test_first_question(learner, rng):
+    """A first question follows the system prompt"""
+    write = Writer(rng)
+    question = write.question()
+    seen = learner.run("add_question", history=[], system=write.system["content"], question=question["content"])
+    expect_equal(seen.value, [write.system, question], "There is no history yet.")
+
+
+@rule("22.1")
+@pytest.mark.parametrize("prompt", ["same", "changed"])
+def test_later_question(learner, rng, prompt):
+    """A later question sees all that came before, under one system prompt"""
+    write = Writer(rng)
+    history, question = write.history(rng.randint(5, 8)), write.question()
+    system = write.system if prompt == "same" else {"role": "system", "content": write.text(10)}
+    seen = learner.run("add_question", history=history, system=system["content"], question=question["content"])
+    expect_equal(seen.value, [system, *history[1:], question], "The model remembers only what it is sent.")
+
+
+@rule("22.2")
+@stub_passes
+@pytest.mark.parametrize("spare", [0, 500])
+def test_short_enough(learner, rng, spare):
+    """A conversation within the limit is sent as it is"""
+    write = Writer(rng)
+    messages = [*write.history(7), write.question(), *write.random_batch()]
+    limit = count_tokens(messages) + spare
+    [seen] = learner.run("talk", additions=[messages], limit=limit, server_limit=NO_LIMIT).value
+    size = f"The conversation has {count_tokens(messages)} tokens, and the limit is {limit}."
+    expect_equal(seen["requests"], [messages], f"{size} Send it once, unchanged.")
+    expect_equal(seen["summaries"], 0, f"{size} A summary costs a request. Summaries made:")
+    expect_equal(seen.get("returned"), seen["reply"], "next_reply must return the model's reply.")
+
+
+@rule("22.2")
+@each_conversation
+def test_made_to_fit(learner, rng, kind):
+    """A longer conversation is made to fit before it is sent"""
+    for _, requests in talk(learner, getattr(Writer(rng), kind)(), server_limit=NO_LIMIT):
+        size = max(map(count_tokens, requests))
+        expect(size <= LIMIT, "A request is too long. A summary takes room too.", f"at most {LIMIT} tokens", size)
+        expect_equal(len(requests), 1, "The server refused nothing, so one request is enough. Requests:")
+
+
+@rule("22.2")
+def test_just_too_long(learner, rng):
+    """One token above the limit is too long"""
+    write = Writer(rng)
+    messages = [*write.history(6), write.question()]
+    limit = count_tokens(messages) - 1
+    [(_, requests)] = talk(learner, [messages], limit, NO_LIMIT)
+    size = count_tokens(requests[0])
+    expect(size <= limit, "The request is too long.", f"at most {limit} tokens", size)
+
+
+@rule("22.3")
+@essential("This agent would send a history that the server refuses, and the session could not go on.")
+def test_calls_keep_their_results(learner, rng):
+    """A call is never parted from its result, wherever the cut falls"""
+    for kind in ("long_chat", "long_run", "large_messages"):
+        for whole, requests in talk(learner, getattr(Writer(rng), kind)()):
+            for request in requests:
+                expect_accepted(whole, request)
+
+
+@rule("22.4")
+@each_conversation
+def test_what_must_stay(learner, rng, kind):
+    """The system prompt, the question and its newest results are always sent"""
+    for whole, requests in talk(learner, getattr(Writer(rng), kind)()):
+        for request in requests:
+            expect_kept(whole, request)
+
+
+@rule("22.5")
+@each_conversation
+def test_facts_survive(learner, rng, kind):
+    """A fact from early on survives every compaction"""
+    for whole, requests in talk(learner, getattr(Writer(rng), kind)()):
+        expect_no_fact_lost(whole, requests[-1])
+
+
+@rule("22.6")
+@essential("This agent would fail on every question, once a conversation is too long for the server.")
+def test_smaller_server(learner, rng):
+    """After ContextTooLong, a shorter request gets the reply"""
+    write = Writer(rng)
+    messages = [*write.history(5), write.question(), *write.random_batch()]
+    talk(learner, [messages], NO_LIMIT, count_tokens(messages) * 3 // 4)
+
+
+@rule("22.6")
+@pytest.mark.parametrize("length_from", ["earlier_questions", "this_question"])
+def test_far_smaller_server(learner, rng, length_from):
+    """It goes on until the request fits, and keeps every other rule"""
+    write = Writer(rng)
+    if length_from == "earlier_questions":
+        messages = [*write.history(3), write.question(300), *write.batch(900), write.answer(300)]
+        messages += [write.question(), *write.batch(rng.randint(200, 300))]
+    else:
+        messages = [write.system, write.question()]
+        messages += [each for size in (700, 600, 500, 300, 40) for each in write.batch(size)]
+    system, question, newest = must_stay(messages)
+    [(whole, requests)] = talk(learner, [messages], NO_LIMIT, count_tokens([system, question, *newest]) + 220)
+    for request in requests:
+        expect_accepted(whole, request)
+        expect_kept(whole, request)
+        expect_no_fact_lost(whole, request)
+
+
+@rule("22.6")
+@stub_passes
+@pytest.mark.parametrize("too_long", ["first_question", "later_question", "newest_result"])
+def test_nothing_helps(learner, rng, too_long):
+    """When nothing more can go, ContextTooLong is raised"""
+    write = Writer(rng)
+    messages = write.history(0 if too_long == "first_question" else 3)
+    messages += [write.question(), *write.batch(1500)] if too_long == "newest_result" else [write.question(1500)]
+    [seen] = learner.run("talk", additions=[messages], limit=NO_LIMIT, server_limit=LIMIT).value
+    why = f"The {too_long.replace('_', ' ')} alone is too long for the server, and must not be cut."
+    expect_equal(seen.get("raised"), "ContextTooLong", f"{why} Raised:")
+    expect(len(seen["requests"]) <= 20, why, "at most 20 requests", len(seen["requests"]))
+
+
+@rule("22.6")
+@stub_passes
+def test_other_failures(learner, rng):
+    """A server that is down is not taken for a conversation that is too long"""
+    write = Writer(rng)
+    messages = [*write.history(3), write.question()]
+    inputs = {"additions": [messages], "limit": NO_LIMIT, "server_limit": NO_LIMIT, "broken": "complete"}
+    [seen] = learner.run("talk", **inputs).value
+    expect_equal(seen.get("raised"), "ConnectionError", "model.complete raised ConnectionError. Raised:")
+    expect_equal(len(seen["requests"]), 1, "A shorter request cannot help here. Requests:")
+
+
+@rule("22.6")
+def test_failed_summary(learner, rng):
+    """When no summary can be made, the old messages are not dropped"""
+    write = Writer(rng)
+    messages = [*write.history(8), write.question()]
+    inputs = {"additions": [messages], "limit": 600, "server_limit": NO_LIMIT, "broken": "summarize"}
+    [seen] = learner.run("talk", **inputs).value
+    expect_equal(seen.get("raised"), "ConnectionError", "model.summarize raised ConnectionError. Raised:")
