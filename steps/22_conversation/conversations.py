@@ -37,7 +37,12 @@ class Writer:
             }
             for number in range(len(result_tokens))
         ]
-        reply = {"role": "assistant", "content": None, "tool_calls": calls, "reasoning_content": "Let me see."}
+        reply = {
+            "role": "assistant",
+            "content": None,
+            "tool_calls": calls,
+            "reasoning_content": "Let me see.",
+        }
         results = [
             {"role": "tool", "tool_call_id": call["id"], "content": self.text(tokens)}
             for call, tokens in zip(calls, result_tokens, strict=True)

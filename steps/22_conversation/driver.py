@@ -30,12 +30,20 @@ class StandInModel:
         self.requests.append(messages)
         self.scene.record("sent", _outline(messages))
         if len(self.requests) > MOST_REFUSALS:
-            self.scene.fail(f"Your code made {len(self.requests)} requests for one reply. Is it an endless loop?")
+            self.scene.fail(
+                f"Your code made {len(self.requests)} requests for one reply. Is it an endless loop?"
+            )
         if (size := count_tokens(messages)) > self.server_limit:
-            self.scene.record("refused", f"ContextTooLong: {size} tokens, and the limit is {self.server_limit}")
+            self.scene.record(
+                "refused", f"ContextTooLong: {size} tokens, and the limit is {self.server_limit}"
+            )
             raise ContextTooLong("This conversation is too long for the model.")
         self._break_if("complete")
-        self.reply = {"role": "assistant", "content": f"The reply to {size} tokens.", "reasoning_content": "."}
+        self.reply = {
+            "role": "assistant",
+            "content": f"The reply to {size} tokens.",
+            "reasoning_content": ".",
+        }
         self.scene.record("reply", self.reply["content"])
         return dict(self.reply)
 
@@ -78,7 +86,9 @@ def talk(
         except (ContextTooLong, ConnectionError) as error:
             scene.record("raised", type(error).__name__)
             ending = {"raised": type(error).__name__}
-        rounds.append({"requests": model.requests, "summaries": model.summaries, "reply": model.reply, **ending})
+        rounds.append(
+            {"requests": model.requests, "summaries": model.summaries, "reply": model.reply, **ending}
+        )
         if "raised" in ending or not model.requests:
             break
         conversation = model.requests[-1]

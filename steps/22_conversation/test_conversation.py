@@ -28,7 +28,9 @@ def talk(learner, additions, limit=LIMIT, server_limit=LIMIT):
             "a reply",
             each.get("raised"),
         )
-        expect(each["reply"], "next_reply must ask model.complete.", "a reply from the model", each["returned"])
+        expect(
+            each["reply"], "next_reply must ask model.complete.", "a reply from the model", each["returned"]
+        )
         expect_equal(each["returned"], each["reply"], "next_reply must return the model's reply.")
         seen.append((whole, each["requests"]))
     return seen
@@ -58,7 +60,9 @@ def expect_kept(whole, request):
     expect_equal(request[:1], [system], "The system prompt must come first, unchanged.")
     others = [each for each in request[1:] if each.get("role") in ("system", "developer")]
     expect_equal(others, [], "A summary repeats what tools said, so it must not be a system message.")
-    expect_equal(request[last_question_at(request)], question, 'The last "user" message must be the question.')
+    expect_equal(
+        request[last_question_at(request)], question, 'The last "user" message must be the question.'
+    )
     ending = newest or [question]
     expect_equal(request[-len(ending) :], ending, "The request must end with the newest messages, unchanged.")
 
@@ -68,7 +72,9 @@ def expect_no_fact_lost(whole, request):
     for message in whole:
         for fact in re.findall(r"#\d{5}", json.dumps(message)):
             where = f'The fact {fact}, from a "{message["role"]}" message,'
-            expect(fact in sent, f"{where} is lost.", "the fact, in a message or in a summary", "no sign of it")
+            expect(
+                fact in sent, f"{where} is lost.", "the fact, in a message or in a summary", "no sign of it"
+            )
 
 
 @rule("22.1")
@@ -77,7 +83,9 @@ def test_first_question(learner, rng):
     """A first question follows the system prompt"""
     write = Writer(rng)
     question = write.question()
-    seen = learner.run("add_question", history=[], system=write.system["content"], question=question["content"])
+    seen = learner.run(
+        "add_question", history=[], system=write.system["content"], question=question["content"]
+    )
     expect_equal(seen.value, [write.system, question], "There is no history yet.")
 
 
@@ -88,7 +96,9 @@ def test_later_question(learner, rng, prompt):
     write = Writer(rng)
     history, question = write.history(rng.randint(5, 8)), write.question()
     system = write.system if prompt == "same" else {"role": "system", "content": write.text(10)}
-    seen = learner.run("add_question", history=history, system=system["content"], question=question["content"])
+    seen = learner.run(
+        "add_question", history=history, system=system["content"], question=question["content"]
+    )
     expect_equal(seen.value, [system, *history[1:], question], "The model remembers only what it is sent.")
 
 
@@ -113,7 +123,9 @@ def test_made_to_fit(learner, rng, kind):
     """A longer conversation is made to fit before it is sent"""
     for _, requests in talk(learner, getattr(Writer(rng), kind)(), server_limit=NO_LIMIT):
         size = max(map(count_tokens, requests))
-        expect(size <= LIMIT, "A request is too long. A summary takes room too.", f"at most {LIMIT} tokens", size)
+        expect(
+            size <= LIMIT, "A request is too long. A summary takes room too.", f"at most {LIMIT} tokens", size
+        )
         expect_equal(len(requests), 1, "The server refused nothing, so one request is enough. Requests:")
 
 
@@ -190,7 +202,9 @@ def test_nothing_helps(learner, rng, too_long):
     """When nothing more can go, ContextTooLong is raised"""
     write = Writer(rng)
     messages = write.history(0 if too_long == "first_question" else 3)
-    messages += [write.question(), *write.batch(1500)] if too_long == "newest_result" else [write.question(1500)]
+    messages += (
+        [write.question(), *write.batch(1500)] if too_long == "newest_result" else [write.question(1500)]
+    )
     [seen] = learner.run("talk", additions=[messages], limit=NO_LIMIT, server_limit=LIMIT).value
     why = f"The {too_long.replace('_', ' ')} alone is too long for the server, and must not be cut."
     expect_equal(seen.get("raised"), "ContextTooLong", f"{why} Raised:")

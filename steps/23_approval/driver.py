@@ -1,7 +1,7 @@
 """Runs in the worker. The checks' scenarios are in loops.py and ledgers.py, and the trial's are here."""
 
 import contextlib
-from dataclasses import replace
+from collections.abc import Callable
 from typing import Any
 
 from grader.api import Scene
@@ -28,15 +28,15 @@ def ask_and_approve(scene: Scene, question: str) -> None:
 
 def crash_after_paying(scene: Scene, question: str) -> None:
     job = open_desk(scene)
-    [refund] = [tool for tool in job.tools if tool.name == "refund"]
 
-    def pay_and_die(**args: Any) -> None:
-        refund(**args)
-        scene.record("killed", "after the money left, and before the result was saved")
+    def run_and_die(calls: list[Any], execute: Callable[[Any], str], *_: Any) -> None:
+        execute(calls[0])
+        scene.record("killed", "after the tool ran, and before its result was saved")
         raise KeyboardInterrupt
 
-    doomed = [replace(tool, function=pay_and_die) if tool is refund else tool for tool in job.tools]
+    doomed = start_assistant(scene, job)
+    doomed.parts.modules.parallel.run_calls = run_and_die  # this process's own copy of step 26
     with contextlib.suppress(KeyboardInterrupt):
-        ask(scene, start_assistant(scene, replace(job, tools=doomed)), question)
+        ask(scene, doomed, question)
     scene.record("person", "runs the same command again")
     ask(scene, start_assistant(scene, job), question)

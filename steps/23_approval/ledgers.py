@@ -31,7 +31,9 @@ class Attempt:
 
     def play(self, module: Any) -> Json:
         plan = self.plan
-        action = Action(plan["key"], plan["account"], plan["cents"], plan["max_cents"], self._needs, self._run)
+        action = Action(
+            plan["key"], plan["account"], plan["cents"], plan["max_cents"], self._needs, self._run
+        )
         self._record("run_once", "{key}: {cents} cents on {account}, decision={decision!r}".format(**plan))
         self.ledger.set_trace_callback(lambda sql: self._moment(f"before {' '.join(sql.split()):.90}"))
         try:

@@ -1,5 +1,6 @@
 """Runs in the worker: the learner's `advance`, with a stand-in for the host."""
 
+import contextlib
 import copy
 from typing import Any
 
@@ -19,7 +20,6 @@ class StandInHost:
         """`script` has the "replies" by the length of the conversation, and what each tool "needs"."""
         self.scene, self.script, self.saved, self.kill_at = scene, script, saved, kill_at
         self.log: list[Json] = []
-        self.killed = False
 
     def ask_model(self, messages: list[Message]) -> Message | None:
         self._note("ask_model", f"{len(messages)} messages", messages=messages)
@@ -33,7 +33,9 @@ class StandInHost:
         if not replies or call not in (replies[-1].get("tool_calls") or []):
             self.scene.fail('run_call takes an item of "tool_calls" from the last reply in `messages`.')
         name = call["function"]["name"]
-        self._note("run_call", f"{name} ({call['id']}), with decision={decision!r}", call=call, decision=decision)
+        self._note(
+            "run_call", f"{name} ({call['id']}), with decision={decision!r}", call=call, decision=decision
+        )
         if (need := self.script["needs"].get(name)) and decision is None:
             self.scene.record("waits", f"run_call raises {NEEDS[need].__name__}")
             raise NEEDS[need]
@@ -48,7 +50,6 @@ class StandInHost:
 
     def _note(self, kind: str, text: str, **facts: Any) -> None:
         if len(self.log) == self.kill_at:
-            self.killed = True
             self.scene.record("killed", f"just before {kind}")
             raise Killed
         self.scene.record(kind, text)
@@ -61,10 +62,8 @@ def advance(scene: Scene, script: Json, state: Json, processes: list[Json]) -> l
     for process in processes:
         scene.record("process", f"a new one calls advance, with decision={process.get('decision')!r}")
         host = StandInHost(scene, script, state, process.get("kill_at"))
-        try:
+        with contextlib.suppress(Killed):
             scene.load().advance(copy.deepcopy(state), host, process.get("decision"))
-        except Killed:
-            pass
         state = host.saved
-        reports.append({"log": host.log, "saved": state, "killed": host.killed})
+        reports.append({"log": host.log, "saved": state})
     return reports

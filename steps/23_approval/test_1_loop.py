@@ -24,7 +24,9 @@ class Run:
         self.messages.append({"role": "user", "content": sentence(rng)})
         for number, batch in enumerate(batches):
             text = sentence(rng) if number % 2 else None
-            self.messages.append({"role": "assistant", "content": text, "tool_calls": batch, "reasoning": "."})
+            self.messages.append(
+                {"role": "assistant", "content": text, "tool_calls": batch, "reasoning": "."}
+            )
             self.messages += map(result_of, batch)
         self.messages.append({"role": "assistant", "content": sentence(rng)})
 

@@ -144,7 +144,9 @@ def test_after_a_crash(learner, rng):
         if killed.get("moment") == "after the tool ran":
             expect_raised(report, "OutcomeUnknown", why)
         elif report.get("raised") != "OutcomeUnknown":
-            expect_equal(ending_of(report), plan["content"], f"{why} Give the content, or raise OutcomeUnknown.")
+            expect_equal(
+                ending_of(report), plan["content"], f"{why} Give the content, or raise OutcomeUnknown."
+            )
             expect_equal(killed["runs"] + report["runs"], 1, f"{why} Times that the tool ran:")
 
 
@@ -169,7 +171,9 @@ def test_a_person_settles_it(learner, rng):
     _, confirmed, later = order.play(plan, again(plan, "happened"), again(plan, None))
     content, why = confirmed.get("content"), "A person says that it happened."
     expect_equal(confirmed["runs"] + later["runs"], 0, f"{why} Times that it ran again:")
-    expect(isinstance(content, str) and not is_error(content), why, "text, not an error", ending_of(confirmed))
+    expect(
+        isinstance(content, str) and not is_error(content), why, "text, not an error", ending_of(confirmed)
+    )
     expect_equal(ending_of(later), content, f"{why} When it comes again, it gives the same content.")
 
 

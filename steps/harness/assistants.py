@@ -17,7 +17,7 @@ from steps.harness.watching import watched_tool
 from support.assistant import Assistant, Job, Modules, Outcome
 from support.toolbox import Tool
 
-SESSION = "desk"
+SESSION, STATE_FOLDER = "desk", "state"
 EVENT_FOR = {"answered": "answer", "failed": "stopped", "waiting": "waiting"}
 
 
@@ -47,7 +47,7 @@ def start_assistant(scene: Scene, job: Job, client: openai.OpenAI | None = None,
         return load_agent(scene, None) if name == "agent" else scene.load(f"lab/{name.replace('.', '/')}.py")
 
     client = client or WatchedServer(scene, SIMULATED_MODEL).client()
-    assistant = Assistant(Modules.load(load), client, job, "state", **options)
+    assistant = Assistant(Modules.load(load), client, job, STATE_FOLDER, **options)
     assistant.agent.trace = lambda record: None
     return assistant
 

@@ -1,4 +1,4 @@
-"""A run that can wait for a person, survive a crash, and still pay only once.
+"""Your file, for step 23: a run that can wait for a person, survive a crash, and pay only once.
 
 The process may be killed between any two lines of this file, and a second process may be running it at
 the same time. Only the saved state and the ledger last. As in agent.py, an *error* is a JSON object, as a

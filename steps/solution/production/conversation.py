@@ -1,4 +1,4 @@
-"""A conversation that goes on from one question to the next, and stays short enough for the model.
+"""Your file, for step 22: a conversation that goes on, and stays short enough for the model.
 
 Messages are plain dicts in the chat completions format. You may add helpers, and import from the
 standard library.

@@ -1,4 +1,4 @@
-"""A conversation that goes on from one question to the next, and stays short enough for the model.
+"""Your file, for step 22: a conversation that goes on, and stays short enough for the model.
 
 Messages are plain dicts in the chat completions format. You may add helpers, and import from the
 standard library.
@@ -32,7 +32,7 @@ def next_reply(messages: list[Message], model: Model) -> Message:
     22.2 A conversation within `model.limit` is sent as it is, with no summary made. A longer one is
         made to fit before it is sent.
     22.3 Every request is one that a server accepts: a call and its result stay together or go together,
-        and a message with calls that you keep has all of its fields.
+        and a message with calls is either kept unchanged or left out.
     22.4 These are in every request, unchanged: the system prompt, as the first and only system message;
         the current question, as the last "user" message; and the newest calls made for it, with their
         results.
