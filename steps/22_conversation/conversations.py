@@ -72,4 +72,4 @@ class Writer:
         """A few messages, of which one is longer than the limit, and a question that was asked before."""
         again = self.question()
         first = [self.system, again, self.answer(), self.question(), *self.batch(1500), self.answer(), again]
-        return [first, self.batch(450), self.batch(150, 150, 150), [self.answer(600), self.question(350)]]
+        return [first, self.batch(450), self.batch(60, 330, 60), [self.answer(600), self.question(350)]]
