@@ -1,85 +1,148 @@
-"""The class page, and a page for each student. They open from disk and load nothing."""
+"""The class page, the pages that compare similar work, and each student's feedback.
 
-import re
+The pages open from disk and load nothing.
+"""
+
 import statistics
 from collections import Counter
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import jinja2
 
-from grader.checking.outcomes import BLOCKED, PUBLIC_SEED, by_cause
-from grader.classroom.results import ClassResults
-from grader.classroom.scores import Row, number
-from grader.classroom.similarity import NOT_INSTALLED
+from grader.checking.outcomes import PUBLIC_SEED
+from grader.classroom import overview, plain_text, side_by_side
+from grader.classroom.attention import Attention, attention_needed, by_action
+from grader.classroom.feedback import StepFeedback, make_command, step_feedback
+from grader.classroom.record import GradedStep, Record, Row
+from grader.classroom.score_sheet import ScoreSheet
+from grader.classroom.scores import counted, number
+from grader.classroom.similarity import Similarity
+from grader.course import Course
 from grader.terminal import inert
 
-BINS = 10
-RULES_SHOWN = 8
 
+class Reports:
+    def __init__(self, course: Course, record: Record) -> None:
+        self._course, self._record = course, record
+        self._names = {row.submission.student: _name(row) for row in record.rows}
+        self._steps = {row.submission.student: self._step_feedback(row) for row in record.rows}
+        self._students = [(row, self._steps[row.submission.student]) for row in record.rows]
 
-def pages(results: ClassResults) -> Iterator[tuple[str, str]]:
-    """Each page's path in the output folder, and its HTML."""
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        finalize=lambda value: inert(value) if type(value) is str else value,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters.update(number=number, by_cause=by_cause)
-    templates.globals.update(
-        title=results.settings.title,
-        rules=results.course.rules,
-        BLOCKED=BLOCKED,
-        steps={step.number: step for step in results.weights},
-        worth={step.number: points for step, points in results.weights.items()},
-        secret_seed=results.settings.seed != PUBLIC_SEED,
-    )
-    feedback = templates.get_template("feedback.html")
-    for row in results.rows:
-        yield row.page, feedback.render(row=row, who=row.submission, listings=_listings(row))
-    yield "index.html", templates.get_template("class.html").render(_overview(results))
+    @cached_property
+    def attention(self) -> list[Attention]:
+        return attention_needed(self._students)
 
+    @property
+    def people_to_see(self) -> set[str]:
+        """The ids of the students who need a person."""
+        return {row.submission.student for entry in self.attention for row in entry.rows}
 
-def _overview(results: ClassResults) -> dict[str, Any]:
-    graded = [row for row in results.rows if row.score is not None]
-    bins = Counter(
-        min(int(BINS * (row.score or 0) / row.max_score), BINS - 1) if row.max_score else 0 for row in graded
-    )
-    passed = Counter(result.number for row in graded for result in row.results if result.complete)
-    noted = [row for row in results.rows if row.submission.notes]
-    return {
-        "results": results,
-        "graded": len(graded),
-        "median": statistics.median(results.scores) if graded else None,
-        "mean": statistics.fmean(results.scores) if graded else None,
-        "bins": [bins[index] for index in range(BINS)],
-        "passed": passed,
-        "broken": Counter(rule for row in graded for rule in _rules_broken(row)).most_common(RULES_SHOWN),
-        "to_look_at": sorted(noted, key=lambda row: row.score is not None),
-        "marked_late": [row for row in results.rows if row.submission.marked_late],
-        "rows_by_student": {row.submission.student: row for row in results.rows},
-        "not_measured": NOT_INSTALLED,
-    }
-
-
-def _rules_broken(row: Row) -> list[str]:
-    """Only in steps that were attempted, and once for each cause: an empty stub shows no misconception."""
-    firsts = [alike[0] for result in row.results if result.counted for alike in by_cause(result.failed)]
-    return sorted({check.rule for check in firsts if check.failure and not check.failure.earlier_step})
-
-
-def _listings(row: Row) -> list[dict[str, Any]]:
-    places = {check.failure.where for result in row.results for check in result.failed if check.failure}
-    marked = {match[0] for place in places if (match := re.match(r"\S+:\d+", place))}
-    return [
-        {
-            "file": file,
-            "lines": [line.decode("utf-8-sig", "replace") for line in source.splitlines()],
-            "marked": {int(place.rpartition(":")[2]) for place in marked if place.startswith(f"{file}:")},
+    def feedback_html(self, row: Row) -> str:
+        sheet = self._sheet(row)
+        marked = {_anchor(cause.failure.where) for step in sheet.steps for cause in step.verdict.causes}
+        listings = {
+            file: [
+                side_by_side.Line(n, text, f"{file}:{n}" in marked)
+                for n, text in enumerate(side_by_side.source_lines(source), 1)
+            ]
+            for file, source in row.submission.files.items()
         }
-        for file, source in row.submission.files.items()
-    ]
+        return self._render("feedback.html", row=row, sheet=sheet, listings=listings)
+
+    def feedback_text(self, row: Row) -> str:
+        return plain_text.sheet_as_comments(_name(row), self._sheet(row))
+
+    def class_pages(self, similarity: Similarity) -> Iterator[tuple[str, str]]:
+        """Each page's path in the output folder, and its HTML. No student may see these."""
+        matches = [*similarity.like_the_key, *similarity.pairs]
+        for match in matches:
+            comparisons = side_by_side.comparisons(match)
+            yield match.page, self._render("comparison.html", match=match, comparisons=comparisons)
+
+        rows, people = self._record.rows, self.people_to_see
+        similar = {student for match in matches for student in match.students} & self._names.keys()
+        scores = [row.score for row in rows if row.score is not None]
+        index = self._render(
+            "class.html",
+            record=self._record,
+            secret_seed=self._record.seed != PUBLIC_SEED,
+            scores=scores,
+            median=statistics.median(scores) if scores else None,
+            mean=statistics.fmean(scores) if scores else None,
+            attention=by_action(self.attention),
+            people_to_see=people,
+            histogram=overview.histogram(rows),
+            checked=sum(bool(row.results) for row in rows),
+            passed=Counter(
+                each.step.number for _, steps in self._students for each in steps if each.complete
+            ),
+            broken=overview.broken_rules(self._students),
+            tags=overview.tags(self._record, people, similar),
+            has_key=self._course.has_key,
+            similarity=similarity,
+            similar=similar,
+            like_the_key=overview.by_steps(similarity.like_the_key),
+        )
+        yield "index.html", index
+
+    def _step_feedback(self, row: Row) -> list[StepFeedback]:
+        if row.checks is None:
+            return []
+        return step_feedback(
+            self._course, row.submission.files, row.results, row.checks, self._record.scoring
+        )
+
+    def _sheet(self, row: Row) -> ScoreSheet:
+        return ScoreSheet(self._course, self._record, row, self._steps[row.submission.student], self._name_of)
+
+    def _name_of(self, student: str) -> str:
+        return self._names.get(student, student)
+
+    def _render(self, template: str, **values: Any) -> str:
+        title = ": ".join(filter(None, [self._record.title, self._record.milestone]))
+        return self._templates.get_template(template).render(title=title, **values)
+
+    @cached_property
+    def _templates(self) -> jinja2.Environment:
+        templates = jinja2.Environment(
+            loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+            autoescape=True,
+            undefined=jinja2.StrictUndefined,
+            finalize=lambda value: inert(value) if type(value) is str else value,
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
+        templates.filters.update(
+            anchor=_anchor,
+            counted=counted,
+            make_command=make_command,
+            name=_name,
+            name_of=self._name_of,
+            number=number,
+            percent="{:.0%}".format,
+            steps_in_words=overview.steps_in_words,
+        )
+        return templates
+
+
+def _name(row: Row) -> str:
+    return row.submission.name or row.submission.student
+
+
+def _anchor(where: str) -> str:
+    """The id of a line on the feedback page: "lab/agent.py:96" for "lab/agent.py:96 in run"."""
+    return where.partition(" ")[0]
+
+
+def pages(results: Any) -> Iterator[tuple[str, str]]:
+    """For pipeline.py, until it makes a Record."""
+    steps = [GradedStep(step.number, step.title, points) for step, points in results.weights.items()]
+    settings = results.settings
+    record = Record("", "", {}, settings.seed, steps, settings.title, scoring=settings.scoring)
+    record.rows, record.notices = results.rows, results.notices
+    reports = Reports(results.course, record)
+    yield from ((row.page, reports.feedback_html(row)) for row in record.rows)
+    yield from reports.class_pages(results.similarity)

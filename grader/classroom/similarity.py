@@ -84,7 +84,7 @@ def compare(
     earlier: Mapping[str, Files] | None = None,
 ) -> Similarity:
     """Students with the same entry in `teams` are not a match. Nor are two files of `earlier` terms."""
-    reader = WorkReader(course, course.steps if steps is None else steps)
+    reader = WorkReader(course, course.core_steps if steps is None else steps)
     key = reader.read("", course.solved() if course.has_key else {})
     old = [reader.read(*each) for each in sorted((earlier or {}).items())]
     new = [reader.read(*each) for each in sorted(work.items())]

@@ -1,0 +1,85 @@
+"""What one student is told about each step. The feedback page, its plain text and Gradescope lay it out."""
+
+from dataclasses import dataclass
+
+from grader.checking.outcomes import StepResult
+from grader.checking.scoring import Score, Scoring, StepScore
+from grader.checking.verdict import Cause, Verdict, verdict_on
+from grader.course import Course, Files, Step
+
+WITHOUT_MAKE = (
+    'Run a "See it" command in the folder of your lab. With no make, give the same step and option to '
+    "`.venv\\Scripts\\agentlab check` on Windows, or to `.venv/bin/agentlab check` elsewhere."
+)
+
+
+@dataclass(frozen=True)
+class StepFeedback:
+    step: Step
+    score: StepScore
+    verdict: Verdict  # without what an earlier step already shows
+    complete: bool
+    begun: bool
+    same_as: int | None  # the earlier step that shows why this one fails
+
+    @property
+    def summary(self) -> str:
+        if self.complete:
+            return "All checks pass"
+        if not self.verdict.causes and self.same_as is not None:
+            return f"Same cause as step {self.same_as}"
+        if not self.verdict.causes and not self.begun:
+            return "Not begun"
+        capped = ", capped" if self.score.points < self.score.earned else ""
+        return f"{self.score.passed} of {self.score.checks} checks earn points{capped}"
+
+    @property
+    def notes(self) -> list[str]:
+        """Sentences to show before the causes."""
+        notes = []
+        # A file that cannot be imported does no harm, since it does nothing.
+        if self.score.cap_note and any(cause.failure.kind != "import" for cause in self.verdict.causes):
+            notes.append(self.score.cap_note)
+        if self.verdict.not_run:
+            notes.append(f"There was no time left for {self.verdict.not_run} of the checks.")
+        return notes
+
+
+def step_feedback(
+    course: Course, files: Files, results: list[StepResult], score: Score, scoring: Scoring
+) -> list[StepFeedback]:
+    """A mistake is shown once, in the first step that it fails. A step that is not begun shows none."""
+    shown_in: dict[tuple[str, str], int] = {}
+    feedback = []
+    for result in results:
+        step = course.step(result.number)
+        begun = result.complete or not course.is_untouched(step, files)
+        verdict = verdict_on(course, result, scoring)
+        causes, same_as = [], None
+        for cause in verdict.causes:
+            if not begun and (cause.failure.kind != "import" or step.file not in files):
+                continue
+            first = shown_in.setdefault(_identity(cause), step.number) if _is_crash(cause) else step.number
+            if first == step.number:
+                causes.append(cause)
+            else:
+                same_as = first
+        shown = Verdict(causes, verdict.not_run if causes else 0)
+        feedback.append(StepFeedback(step, score.steps[step.number], shown, result.complete, begun, same_as))
+    return feedback
+
+
+def make_command(cause: Cause) -> str:
+    """The command that shows a cause, as it works after the README's set-up, with nothing on the PATH."""
+    if not cause.command:
+        return ""
+    _, step, *options = cause.command.split()
+    return f"make check-step {step}" + (f' ARGS="{" ".join(options)}"' if options else "")
+
+
+def _is_crash(cause: Cause) -> bool:
+    return cause.failure.kind in ("import", "raised", "stopped")
+
+
+def _identity(cause: Cause) -> tuple[str, str]:
+    return cause.failure.message, cause.failure.where
