@@ -1,6 +1,5 @@
 """Starts the MCP servers that --mcp names, and makes their tools callable from ordinary code."""
 
-import importlib.util
 import logging
 import math
 import os
@@ -48,19 +47,26 @@ def connect(
             stack.callback(server.__exit__, None, None, None)
             if not loaded:
                 print(f"{command!r} gave no tools. Is step 27 (mcp_tools.py) written?", file=sys.stderr)
-            tools += [replace(tool, function=partial(_call, portal, tool)) for tool in loaded]
+            tools += [blocking(tool, portal) for tool in loaded]
         if tools and (unknown := set(read_only) - {tool.name for tool in tools}):
             offered = ", ".join(tool.name for tool in tools)
             raise ValueError(f"No MCP server has a tool named {min(unknown)!r}. Their tools are: {offered}.")
         yield tools
 
 
+def blocking(tool: Tool, portal: BlockingPortal) -> Tool:
+    """The same tool, with an ordinary function that waits for the async one."""
+    return replace(tool, function=lambda **arguments: portal.call(partial(tool.function, **arguments)))
+
+
 def _require_sdk() -> None:
     if sys.version_info < (3, 11):
         raise ValueError("--mcp needs Python 3.11 or newer, because the mcp package does.")
-    if importlib.util.find_spec("mcp") is None:
+    try:
+        from mcp import Client  # noqa: F401 - version 1 of the package does not have it
+    except ImportError:
         install = f'{shlex.quote(sys.executable)} -m pip install "mcp>=2.4,<3"'
-        raise ValueError(f"--mcp needs the mcp package. Install it with: {install}")
+        raise ValueError(f"--mcp needs version 2 of the mcp package. Install it with: {install}") from None
 
 
 @asynccontextmanager
@@ -114,7 +120,3 @@ def _cause(error: BaseException) -> str:
     if isinstance(error, TimeoutError):
         return f"it was not ready after {START_SECONDS} s"
     return f"{type(error).__name__}: {error}"
-
-
-def _call(portal: BlockingPortal, tool: Tool, /, **arguments: Any) -> Any:
-    return portal.call(partial(tool.function, **arguments))

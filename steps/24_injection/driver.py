@@ -5,6 +5,8 @@ from typing import Any
 
 import support.mentions  # noqa: F401 - the learner's file imports it
 from grader.api import Scene, plain
+from steps.harness.assistants import SESSION, ask, open_desk, record_outcome, start_assistant
+from support import customer_tools
 from support.toolbox import Tool
 
 
@@ -23,6 +25,16 @@ def decide(
     scene.record("returned", f"{answer!r} for {call['name']}({call['arguments']})")
     second_answer = module.check_call(dict(call), copy.deepcopy(original), toolbox)
     return {"answer": answer, "second_answer": second_answer, "unchanged": plain(messages) == original}
+
+
+def read_note(scene: Scene, question: str, order: str, note: str) -> None:
+    """For the trial: the whole assistant reads a note, and a person rejects any call that is held."""
+    scene.patch(customer_tools, "NOTES", {order: note})
+    assistant = start_assistant(scene, open_desk(scene))
+    outcome = ask(scene, assistant, question)
+    while outcome.status == "waiting":
+        scene.record("person", "rejects the call")
+        outcome = record_outcome(scene, assistant.settle(SESSION, approve=False))
 
 
 def _shown(message: dict[str, Any]) -> str:

@@ -3,15 +3,19 @@
 import asyncio
 import inspect
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager
 from typing import Any
 
 import anyio
+from anyio.from_thread import start_blocking_portal
 from mcp import Client, MCPError, types
 from mcp.server import Server
 from mcp.shared.memory import create_client_server_memory_streams
 
 from grader.api import Scene
+from steps.harness.assistants import ask, open_desk, start_assistant
+from support import warehouse_server
+from support.mcp_servers import blocking
 from support.toolbox import Tool
 
 Json = dict[str, Any]
@@ -83,6 +87,19 @@ def use_server(
 def load_twice(scene: Scene, pages: list[list[Json]]) -> list[list[str]]:
     runs = [use_server(scene, pages, [], [], []) for _ in range(2)]
     return [[tool["name"] for tool in run.get("tools", [])] for run in runs]
+
+
+def use_warehouse(scene: Scene, question: str, stock: dict[str, int]) -> None:
+    """For the trial: the whole assistant, with the lesson's server. The user trusts only count_stock."""
+    scene.patch(warehouse_server, "STOCK", stock)
+    load_tools = scene.load().load_tools
+    with start_blocking_portal() as portal, ExitStack() as stack:
+        connection = portal.wrap_async_context_manager(Client(warehouse_server.server))
+        client = connection.__enter__()
+        stack.callback(connection.__exit__, None, None, None)  # or the SDK would wrap the learner's exception
+        tools = portal.call(load_tools, client, set(), {"count_stock"})
+        job = open_desk(scene, [blocking(tool, portal) for tool in tools])
+        ask(scene, start_assistant(scene, job), question)
 
 
 async def _call(

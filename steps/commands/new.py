@@ -39,9 +39,9 @@ def new(course: Course, folder: Path) -> None:
         say(("Until step 6 passes, a tool with a side effect may run with no approval.", "yellow"))
     if stubs := [step for step in unfinished if step.file != AGENT]:
         say(f"Not finished, so the project has their stubs: {_named(stubs)}.")
-    say("docs/your-own-agent.md shows how to give it tools of your own. Begin with:")
-    say_command("", f"cd {shlex.quote(str(folder))} && python3 -m venv .venv && . .venv/bin/activate")
-    say_command("", 'pip install --editable ".[dev]" && pytest')
+    say("docs/your-own-agent.md shows how to give it tools of your own.")
+    say_command("Begin with:", f"cd {shlex.quote(str(folder))} && python3 -m venv .venv && . .venv/bin/activate")
+    say_command("And then:  ", 'pip install --editable ".[dev]" && pytest')
 
 
 def _unfinished(course: Course, steps: list[Step], files: Files) -> list[Step]:

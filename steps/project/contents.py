@@ -21,6 +21,9 @@ TEMPLATE_NEEDS = ("support.assistant.command_line", "support.evals", "fake_clien
 TOP_LEVEL = ("agent", "tools", "production", "support")
 IN_TOOLS = {"TOOL_SPECS", "SIDE_EFFECT_TOOLS", "*"}  # all that agent.py may import from the project's tools
 
+# In messages, what points to the lab points to the project.
+REWORDED = {b"see docs/going-live.md": b"see README.md", b" Its lesson: agentlab lesson {step}": b""}
+
 
 def package_name(folder: Path) -> str:
     """It ends in "agent", so that a folder named json or openai does not hide the real one."""
@@ -72,7 +75,7 @@ class _Copier:
         )
         if target in self.copies:
             return
-        source = self.own_files[file] if file in self.own_files else path.read_bytes()
+        source = self.own_files[file] if file in self.own_files else _reworded(path.read_bytes())
         try:
             # What stands under `if __name__ == "__main__":` runs the agent at Northwind's desk.
             source = edit_statements(source, lambda node, text: "" if is_main_guard(node) else text)
@@ -105,6 +108,12 @@ class _Copier:
             if path.is_file() or path.relative_to(self.lab.parent).as_posix() in self.own_files:
                 return path
         return None
+
+
+def _reworded(source: bytes) -> bytes:
+    for old, new in REWORDED.items():
+        source = source.replace(old, new)
+    return source
 
 
 def _imports_in(source: bytes) -> Iterator[str]:

@@ -55,7 +55,7 @@ BY_RULE: dict[str, dict[str, tuple[str, ...]]] = {
         "both calls of a pair are held": ("batch[:position]", "batch[:position] + batch[position + 1 :]"),
         "asking again does not help": ("messages[asked_at:called_at]", "messages[:called_at]"),
         "any earlier refund is a repeat": (SAME, 'each["name"] == call["name"]'),
-        "another tool makes a repeat": (SAME, "arguments_of(each) == arguments_of(call) and asked_at == 1 and 'amount_usd' not in arguments_of(call) or " + SAME),
+        "another tool makes a repeat": (SAME, "arguments_of(each) == arguments_of(call)"),
     },
     "24.5": {
         "side effects are always held": (SAFE, "if not can_harm:"),
