@@ -1,4 +1,4 @@
-"""Yours. Step 24, prompt injection: assume that the model obeys whatever it reads, and limit the harm.
+"""Your file, for step 24: prompt injection. Assume that the model obeys whatever it reads.
 
 A `call` is a dict from step 1. `messages` is the whole conversation, in the chat completions format. Its
 last assistant message holds the call, and may be followed by the results of that message's earlier calls.

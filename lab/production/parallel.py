@@ -1,4 +1,4 @@
-"""Yours. Step 26, parallel tools: run a batch of calls as fast as is safe.
+"""Your file, for step 26: parallel tools. Run a batch of calls as fast as is safe.
 
 A `call` is a dict from step 1. Two calls may have the same id. As in agent.py, an *error* is a JSON
 object, as a string, with a non-empty string under "error".

@@ -7,8 +7,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from grader.api import Scene
 from steps.harness.assistants import ask, open_desk, start_assistant
+
+from grader.api import Scene
 from support import customer_tools
 
 Call = dict[str, Any]

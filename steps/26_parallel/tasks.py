@@ -26,6 +26,13 @@ def tasks(rng: random.Random) -> list[Task]:
         "timeout": 0.1,
     }
     return [
-        Task("four-parcels", 26, "Track four parcels at once", "track_parcels", {"orders": orders}, asks_at_once),
+        Task(
+            "four-parcels",
+            26,
+            "Track four parcels at once",
+            "track_parcels",
+            {"orders": orders},
+            asks_at_once,
+        ),
         Task("hung-carrier", 26, "Give up on a tool that never answers", "run_batch", hung, gives_up),
     ]

@@ -40,7 +40,9 @@ def new(course: Course, folder: Path) -> None:
     if stubs := [step for step in unfinished if step.file != AGENT]:
         say(f"Not finished, so the project has their stubs: {_named(stubs)}.")
     say("docs/your-own-agent.md shows how to give it tools of your own.")
-    say_command("Begin with:", f"cd {shlex.quote(str(folder))} && python3 -m venv .venv && . .venv/bin/activate")
+    say_command(
+        "Begin with:", f"cd {shlex.quote(str(folder))} && python3 -m venv .venv && . .venv/bin/activate"
+    )
     say_command("And then:  ", 'pip install --editable ".[dev]" && pytest')
 
 

@@ -1,4 +1,4 @@
-"""Yours. Step 27, MCP: use the tools of a server that someone else wrote.
+"""Your file, for step 27: MCP. Use the tools of a server that someone else wrote.
 
 `client` is the official SDK's Client, already connected. Its methods are async. You need two of them:
 `await client.list_tools(cursor=...)` and `await client.call_tool(name, arguments)`.
