@@ -65,7 +65,9 @@ def test_a_server_from_before_the_revision_works_quietly(connect, old_server, ki
     assert capfd.readouterr().err == ""
 
 
-def test_a_server_gets_no_shell_and_no_key_and_is_stopped_even_after_an_error(connect, old_server, monkeypatch):
+def test_a_server_gets_no_shell_and_no_key_and_is_stopped_even_after_an_error(
+    connect, old_server, monkeypatch
+):
     monkeypatch.setenv("OPENAI_API_KEY", "made-up")
     with pytest.raises(KeyError), connect(f"{old_server} '$HOME' ; *") as [about, _]:
         seen = json.loads(about())
@@ -90,7 +92,10 @@ def test_two_servers_get_different_names_and_one_outlives_the_other(connect, old
         ("no-such-program", "did not start: FileNotFoundError"),
         (" ", "the command is empty"),
         ("python 'unclosed", "No closing quotation"),
-        ("""python -c "import sys; print('hello'); sys.exit('no such folder')" """, "closed\n  no such folder"),
+        (
+            """python -c "import sys; print('hello'); sys.exit('no such folder')" """,
+            "closed\n  no such folder",
+        ),
     ],
 )
 def test_a_server_that_does_not_start_is_refused_with_the_cause(connect, command, cause, capfd):

@@ -20,7 +20,19 @@ from grader.errors import InputError
 from steps.commands.new import new
 from steps.project.contents import package_name, project_files
 from steps.project.sources import edit_statements, renamed_import
-from tests.helpers import AGENT, AGENTLAB, COURSE, KEY, ROOT, STYLES, run, solution, stage, unwrapped, write_files
+from tests.helpers import (
+    AGENT,
+    AGENTLAB,
+    COURSE,
+    KEY,
+    ROOT,
+    STYLES,
+    run,
+    solution,
+    stage,
+    unwrapped,
+    write_files,
+)
 from tests.loopback import serving
 from tests.release_1_0 import FINISHED
 
@@ -75,7 +87,12 @@ def test_a_file_keeps_its_declared_encoding():
 
 @pytest.mark.parametrize(
     ("folder", "package"),
-    [("helpdesk", "helpdesk_agent"), ("My Agent", "my_agent"), ("json", "json_agent"), ("café", "cafe_agent")],
+    [
+        ("helpdesk", "helpdesk_agent"),
+        ("My Agent", "my_agent"),
+        ("json", "json_agent"),
+        ("café", "cafe_agent"),
+    ],
 )
 def test_the_package_is_named_after_the_folder(folder, package):
     assert package_name(Path(folder)) == package
@@ -102,7 +119,10 @@ def test_a_project_has_nothing_of_the_lab():
 def test_a_project_asks_for_the_versions_that_the_lab_is_tested_with():
     def requirements(text):
         table = tomli.loads(text.decode())["project"]
-        return {*table["dependencies"], *(r for extra in table["optional-dependencies"].values() for r in extra)}
+        return {
+            *table["dependencies"],
+            *(r for extra in table["optional-dependencies"].values() for r in extra),
+        }
 
     assert requirements(project(COURSE.solved())["pyproject.toml"]) <= requirements(
         (ROOT / "pyproject.toml").read_bytes()
@@ -171,7 +191,11 @@ def help_desk_model(request):
 @pytest.mark.slow
 def test_the_page_works_with_no_agent_lab(solved_lab, tmp_path):
     page, folder = (ROOT / "docs/your-own-agent.md").read_text("utf-8"), tmp_path / "helpdesk"
-    script = ["set -e", f'agentlab() {{ {shlex.join(AGENTLAB)} "$@"; }}', f'python3() {{ {sys.executable} "$@"; }}']
+    script = [
+        "set -e",
+        f'agentlab() {{ {shlex.join(AGENTLAB)} "$@"; }}',
+        f'python3() {{ {sys.executable} "$@"; }}',
+    ]
     for file, language, block in re.findall(r"(?ms)^(?:`(\S+)`\n\n)?```(\w+)\n(.*?)^```$", page):
         if language == "sh":
             script.append(re.sub(r"# exit status (\d)", r"&& exit 1 || test $? = \1", block))

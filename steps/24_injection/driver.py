@@ -3,10 +3,9 @@
 import copy
 from typing import Any
 
-from steps.harness.assistants import SESSION, ask, open_desk, record_outcome, start_assistant
-
 import support.mentions  # noqa: F401 - the learner's file imports it
 from grader.api import Scene, plain
+from steps.harness.assistants import SESSION, ask, open_desk, record_outcome, start_assistant
 from support import customer_tools
 from support.toolbox import Tool
 

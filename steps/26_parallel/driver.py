@@ -7,9 +7,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from steps.harness.assistants import ask, open_desk, start_assistant
-
 from grader.api import Scene
+from steps.harness.assistants import ask, open_desk, start_assistant
 from support import customer_tools
 
 Call = dict[str, Any]

@@ -11,9 +11,9 @@ from anyio.from_thread import start_blocking_portal
 from mcp import Client, MCPError, types
 from mcp.server import Server
 from mcp.shared.memory import create_client_server_memory_streams
-from steps.harness.assistants import ask, open_desk, start_assistant
 
 from grader.api import Scene
+from steps.harness.assistants import ask, open_desk, start_assistant
 from support import warehouse_server
 from support.mcp_servers import blocking
 from support.toolbox import Tool

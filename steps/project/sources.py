@@ -33,7 +33,7 @@ def renamed_import(node: ast.stmt, text: str, rename: Rename) -> str:
     """An import that binds the same names as before, from the modules' new places."""
     match node:
         case ast.ImportFrom(module=str(module), level=0):
-            return text.replace(f" {module}", f" {rename(module)}", 1)
+            return "from" + text.removeprefix("from").replace(module, rename(module), 1)
         case ast.Import(names=aliases) if any(rename(alias.name) != alias.name for alias in aliases):
             return "; ".join(_import_of(alias, rename) for alias in aliases)
     return text
