@@ -32,6 +32,7 @@ STEP_KEYS: dict[str, type | UnionType] = {
     "part": int,
     "needs": list,
     "stages": list,
+    "min_python": str,
 }
 
 Files = dict[str, bytes]
@@ -51,6 +52,7 @@ class Step:
     part: int = 1
     needs: tuple[str, ...] = ()  # the learner's other files that `file` may import
     stages: tuple[str, ...] = ()  # titles, where the step is checked in stages
+    min_python: str = ""  # such as "3.11", where its packages need a newer one than the lab does
 
     @property
     def name(self) -> str:
