@@ -4,20 +4,24 @@ import contextlib
 import json
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from grader.checking.outcomes import BLOCKED, PUBLIC_SEED, Outcome, StepResult, by_cause
+from grader.checking.outcomes import PUBLIC_SEED, Failure, Outcome, StepResult
 from grader.checking.runner import Runner
+from grader.checking.scoring import score
 from grader.classroom.archives import list_download, with_zips_opened
 from grader.classroom.course_file import read_course_file
+from grader.classroom.feedback import WITHOUT_MAKE, step_feedback
+from grader.classroom.plain_text import step_text
 from grader.classroom.selection import Picker, Unclear
-from grader.course import Course
+from grader.course import Course, Files
 from grader.errors import GraderError
 from grader.files import write_whole
 from grader.terminal import inert
 
-HIDDEN_ONLY = "This passes with the public values and fails with others. Is something hard-coded?"
+SECRET_ONLY = "This passes with the values of your own checks, and fails with others. Is a value hard-coded?"
 
 
 def main(root: Path) -> int:
@@ -48,52 +52,55 @@ def grade(root: Path) -> dict[str, Any]:
 
     with Runner(course, [root / "submission", root / "results"]) as runner:
         print("Protections in force:", ", ".join(runner.protections()) or "none")
-        graded = shown = runner.check(files, steps, settings.seed)
-        failing = [course.step(result.number) for result in graded if not result.complete]
-        if failing and settings.seed != PUBLIC_SEED:  # a student may submit again, so show no hidden value
-            shown = runner.check(files, failing)
-    public = {(result.number, check.id): check for result in shown for check in result.checks}
+        graded = runner.check(files, steps, settings.seed)
+        shown = graded if settings.seed == PUBLIC_SEED else _with_public_values(graded, runner, files)
 
+    total = score(graded, {step.number: points for step, points in weights.items()}, settings.scoring)
+    feedback = step_feedback(course, files, shown, total, settings.scoring)
     tests = [
         {
-            "name": f"Step {step.number}: {step.title}",
-            "number": str(step.number),
-            "score": result.points(points),
-            "max_score": points,
-            "status": "passed" if result.complete else "failed",
-            "output": inert(_report(course, result, [public[step.number, c.id] for c in result.failed])),
-            "output_format": "text",
-            "visibility": "visible",
+            "number": str(each.step.number),
+            **_test(f"Step {each.step.number}: {each.step.title}", step_text(each), each.complete),
+            "score": each.score.points,
+            "max_score": each.score.worth,
         }
-        for (step, points), result in zip(weights.items(), graded, strict=True)
+        for each in feedback
     ]
-    score = round(
-        sum(result.points(points) for points, result in zip(weights.values(), graded, strict=True)), 2
-    )
+    if total.lost_to_cap:  # so that the tests add up to the score
+        cap = _test("Cap on the total", total.cap_note, passed=False)
+        tests.append({**cap, "score": -total.lost_to_cap, "max_score": 0})
+    output = [" ".join([f"Graded: {', '.join(files)}.", *notes])]
+    if total.lost_to_cap or any(each.does_harm and each.score.worth for each in feedback):
+        output.append(total.cap_note)
+    if any(each.has_command for each in feedback):
+        output.append(WITHOUT_MAKE)
+    return {"score": total.total, "output": inert("\n\n".join(output)), "tests": tests}
+
+
+def _test(name: str, output: str, passed: bool) -> dict[str, Any]:
+    status = "passed" if passed else "failed"
     return {
-        "score": score,
-        "output": inert(" ".join([f"Graded: {', '.join(files)}.", *notes])),
-        "tests": tests,
+        "name": name,
+        "status": status,
+        "output": output,
+        "output_format": "text",
+        "visibility": "visible",
     }
 
 
-def _report(course: Course, result: StepResult, failed: list[Outcome]) -> str:
-    lines = [f"{result.counted} of {len(result.checks)} checks earn marks."]
-    for check, *others in by_cause(failed):
-        lines += ["", BLOCKED if result.blocked else f"{check.rule}  {check.title}"]
-        if failure := check.failure:
-            lines.append(failure.message)
-            if failure.expected is not None:
-                lines += [f"expected  {failure.expected}", f"actual    {failure.actual}"]
-            lines.append(f"at        {failure.where}")
-        else:
-            lines.append(HIDDEN_ONLY)
-        if not result.blocked:
-            lines.append(f"rule      {course.rules[check.rule].text}")
-        lines.append(f"See it: agentlab check {result.number} --only {check.id}")
-        if others:
-            lines.append(f"The same cause fails {len(others)} more of the checks.")
-    return "\n".join(lines)
+def _with_public_values(graded: list[StepResult], runner: Runner, files: Files) -> list[StepResult]:
+    """The same failures on the public seed. A student may submit again, so no secret value is shown."""
+    failing = [runner.course.step(result.number) for result in graded if not result.complete]
+    public = runner.check(files, failing) if failing else []
+    failures = {(result.number, check.id): check.failure for result in public for check in result.failed}
+
+    def shown(step: int, check: Outcome) -> Outcome:
+        if not check.failure:
+            return check
+        failure = failures.get((step, check.id)) or Failure(SECRET_ONLY)
+        return replace(check, failure=replace(failure, excused=check.failure.excused))
+
+    return [replace(result, checks=[shown(result.number, c) for c in result.checks]) for result in graded]
 
 
 if __name__ == "__main__":

@@ -34,12 +34,18 @@ class StepFeedback:
         return f"{self.score.passed} of {self.score.checks} checks earn points{capped}"
 
     @property
+    def does_harm(self) -> bool:
+        """Whether its cap is worth a sentence. A file that cannot be imported does nothing, good or bad."""
+        return bool(self.score.harm) and any(cause.failure.kind != "import" for cause in self.verdict.causes)
+
+    @property
+    def has_command(self) -> bool:
+        return any(cause.command for cause in self.verdict.causes)
+
+    @property
     def notes(self) -> list[str]:
         """Sentences to show before the causes."""
-        notes = []
-        # A file that cannot be imported does no harm, since it does nothing.
-        if self.score.cap_note and any(cause.failure.kind != "import" for cause in self.verdict.causes):
-            notes.append(self.score.cap_note)
+        notes = [self.score.cap_note] if self.does_harm else []
         if self.verdict.not_run:
             notes.append(f"There was no time left for {self.verdict.not_run} of the checks.")
         return notes

@@ -92,7 +92,7 @@ class ScoreSheet:
 
     @property
     def footnote(self) -> str:
-        if not any(cause.command for step in self.steps for cause in step.verdict.causes):
+        if not any(step.has_command for step in self.steps):
             return ""
         other_values = " Your own checks use other values than these." * (self.record.seed != PUBLIC_SEED)
         return WITHOUT_MAKE + other_values
