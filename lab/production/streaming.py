@@ -46,3 +46,6 @@ def assemble(chunks: Iterator[Any], show: Show) -> Json:
     """
     # TODO step 25
     raise todo(25)
+
+
+# TODO step 25

@@ -37,9 +37,7 @@ def classify_error(status: int, body: Any) -> Failure:
     # stub: return Failure("retry" if status in (408, 429) or status >= 500 else "stop", error.cause)
     error = read_error(status, body)
     # The word "quota" is not enough: Gemini also uses it for a limit that ends within a minute.
-    no_credit = re.search(
-        r"(?i)insufficient.(quota|balance|credit)|exceeded_current_quota|PerDay", error.text
-    )
+    no_credit = re.search(r"insufficient.(quota|balance|credit)|current_quota|perday", error.text.lower())
     bad_generation = error.code == "tool_use_failed" or "failed_generation" in error.text
     bad_request = 400 <= error.status < 500 and error.status not in (408, 429) and not bad_generation
     return Failure("stop" if no_credit or bad_request else "retry", error.cause, error.delay)

@@ -44,11 +44,8 @@ def to_completion(response: Json) -> Json:
         is_filtered = (response.get("incomplete_details") or {}).get("reason") == "content_filter"
         finish_reason = "content_filter" if is_filtered else "length"
     if usage := response.get("usage"):
-        usage = {
-            **usage,
-            "prompt_tokens": usage.get("input_tokens"),
-            "completion_tokens": usage.get("output_tokens"),
-        }
+        read, written = usage.get("input_tokens"), usage.get("output_tokens")
+        usage = {**usage, "prompt_tokens": read, "completion_tokens": written}
     return {"choices": [{"index": 0, "finish_reason": finish_reason, "message": message}], "usage": usage}
     # end step 28
 
@@ -102,8 +99,10 @@ def to_request(request: Json) -> Json:
     if "reasoning_effort" in sent:
         sent["reasoning"] = {**sent.get("reasoning", {}), "effort": sent.pop("reasoning_effort")}
     return sent
+    # end step 28
 
 
+# begin step 28
 def to_items(message: Json) -> Iterator[Json]:
     text = text_in(message.get("content"))
     if message["role"] == "tool":
@@ -119,4 +118,6 @@ def to_items(message: Json) -> Iterator[Json]:
         elif call := next(calls, None):
             yield {**item, **call}
     yield from calls
-    # end step 28
+
+
+# end step 28

@@ -68,9 +68,12 @@ def assemble(chunks: Iterator[Any], show: Show) -> Json:
     for call in message.get("tool_calls", []):
         call.pop("index", None)
         call.setdefault("type", "function")
+        call.setdefault("function", {}).setdefault("arguments", "")
     return {"choices": [{"index": 0, "finish_reason": finish_reason, "message": message}], "usage": usage}
+    # end step 25
 
 
+# begin step 25
 JOINED = ("content", "refusal", "reasoning", "reasoning_content", "arguments", "text", "summary")
 CHUNK_ONLY = ("channel", "token_id")  # these describe one chunk, and are not part of a message
 
@@ -93,7 +96,8 @@ def merge(whole: Json, piece: Json) -> None:
 def entry_for(piece: Json, entries: list[Json]) -> Json:
     """The call or reasoning detail that this piece continues, or else a new one."""
     candidates = [entry for entry in entries if piece.get("index") in (None, entry.get("index"))]
-    candidates = [entry for entry in candidates if entry.get("id", 0) == piece.get("id")] or candidates
+    if piece.get("id"):
+        candidates = [entry for entry in candidates if entry.get("id") == piece["id"]] or candidates
     if candidates and continues(candidates[-1], piece):
         return candidates[-1]
     entries.append({})
@@ -104,11 +108,13 @@ def continues(entry: Json, piece: Json) -> bool:
     if str(piece.get("type")).startswith("reasoning"):
         return piece["type"] == entry.get("type") and "data" not in piece  # encrypted data comes whole
     old, new = entry.get("function", {}), piece.get("function") or {}
-    if not (old.get("name") and new.get("name")):
+    if not (old.get("name") and new.get("name")):  # some servers make up a new id for every piece
         return True
     if entry.get("id") and piece.get("id"):
         return bool(entry["id"] == piece["id"])
     # With no id to compare, a named piece starts a new call if the last call's arguments are complete.
     is_new = new.get("arguments") or new["name"] != old["name"]
     return not (is_new and isinstance(decode(old.get("arguments")), dict))
-    # end step 25
+
+
+# end step 25

@@ -55,3 +55,6 @@ def to_request(request: Json) -> Json:
     """
     # TODO step 28
     return request
+
+
+# TODO step 28

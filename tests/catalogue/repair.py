@@ -1,0 +1,72 @@
+"""Mistakes in step 21, as edits to its answer key."""
+
+VERDICT = '"stop" if no_credit or bad_request else "retry"'
+NO_CREDIT = 'r"insufficient.(quota|balance|credit)|current_quota|perday"'
+BROKEN = 'if not isinstance(decode(function["arguments"]), dict):'
+FAILED = 'if error_in(body) or not isinstance(choice.get("message"), dict):'
+BLANK = "not (calls or text.strip())"
+DECODE = "value = decode(decode(arguments))"
+NEW_ID = "call_id = uuid.uuid4().hex[:9]"
+NO_NAME = "    if not name:\n"
+OFFERED = '[tool["function"]["name"] for tool in request["tools"]]'
+QUOTED = "if not calls or after or is_copied(written, request):"
+KEPT = '{**call, "id": call_id'
+
+# fmt: off
+BY_RULE: dict[str, dict[str, tuple[str, ...]]] = {
+    "21.1": {
+        "every 429 tried again": (VERDICT, '"stop" if bad_request else "retry"'),
+        "the word quota stops": (NO_CREDIT, '"quota"'),
+        "a bad generation stops": (" and not bad_generation", ""),
+        "every 400 tried again": ("400 <= error.status", "400 < error.status"),
+        "408 stops": ("(408, 429) and", "(429,) and"),
+        "the delay dropped": ("error.cause, error.delay", "error.cause"),
+        "the server's words dropped": ("error.cause, error.delay", '"It failed.", error.delay'),
+    },
+    "21.2": {
+        "broken arguments sent back": (BROKEN, "if False:"),
+        "any JSON sent back": (BROKEN, 'if isinstance(decode(function["arguments"]), str):'),
+        "the agent's messages changed": ("copy.deepcopy(messages)", "list(messages)"),
+        "only the last message cleaned": ("for message in history:", "for message in history[-1:]:"),
+        "accents left in a name": ("[^a-zA-Z0-9_-]", r"[^\w-]"),
+        "hyphens taken from a name": ("[^a-zA-Z0-9_-]", "[^a-zA-Z0-9_]"),
+    },
+    "21.3": {
+        "an error in the choice missed": (FAILED, 'if not isinstance(choice.get("message"), dict):'),
+        "every error inside a 200 tried again": ("raise classify_error(200, body)", 'raise Failure("retry", str(body))'),
+        "a cut answer accepted": ("        if not calls:\n", "        if not calls and text:\n            return body\n        if not calls:\n"),
+        "spaces taken for an answer": (BLANK, "not (calls or text)"),
+        "a refusal tried again": ('raise Failure("stop", f"The model refused', 'raise Failure("retry", f"The model refused'),
+        "a filtered answer accepted": (' or finish_reason == "content_filter"', ""),
+    },
+    "21.4": {
+        "decoded only once": (DECODE, "value = decode(arguments)"),
+        "an object left as it is": ("if not isinstance(arguments, str) or decode", "if decode"),
+        "absent arguments become null": ('value in (None, "")', 'value == ""'),
+        "ids numbered within the reply": (NEW_ID, 'call_id = f"call_{id(call) % 2}"'),
+        "earlier ids not looked at": ('for sent in request["messages"] for call', "for sent in [] for call"),
+        "an id repeated within the reply": ("    used_ids.add(call_id)\n", ""),
+        "good ids replaced": ("if not call_id or call_id in used_ids:", "if True:"),
+        "a call's signature dropped": (KEPT, '{"id": call_id'),
+        "the reasoning dropped": ('message |= {"role"', 'message = {"role"'),
+        "the usage dropped": ('{**body, "choices"', '{"choices"'),
+        "an empty tool_calls kept": ('message.pop("tool_calls", None)', 'message.get("tool_calls")'),
+        "the prefix left in a name": ('.removeprefix("functions.")', ""),
+    },
+    "21.5": {
+        "a missing brace added": (DECODE, f'{DECODE}\n    if isinstance(value, str) and value:\n        value = decode(value + "}}")'),
+        "broken arguments become empty": ('value in (None, "")', "not isinstance(value, dict)"),
+        "a call cut before its arguments runs": ('if not function_of(calls[-1]).get("arguments"):', "if False:"),
+        "a name matched by its start": (NO_NAME, f"    name = next((n for n in {OFFERED} if name.startswith(n)), name)\n{NO_NAME}"),
+        "the closest name taken": (NO_NAME, f"    import difflib\n    name = [*difflib.get_close_matches(name, {OFFERED}), name][0]\n{NO_NAME}"),
+        "a call with no name kept": (NO_NAME, "    if False:\n"),
+    },
+    "21.6": {
+        "a written call taken for an answer": (QUOTED, "if True:"),
+        "words after a call ignored": (QUOTED, "if not calls or is_copied(written, request):"),
+        "words before a call ignored": ("if not before.strip():", "if True:"),
+        "a copied call runs": (QUOTED, "if not calls or after:"),
+        "only the first written call runs": ("        return calls\n", "        return calls[:1]\n"),
+    },
+}
+# fmt: on
