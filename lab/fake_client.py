@@ -1,4 +1,4 @@
-"""The real openai SDK, connected to a fake server in place of the network.
+"""Given. The real openai SDK, connected to a fake server in place of the network.
 
 Your code gets the SDK's own objects and exceptions, and needs no key. The model is a list of turns:
 

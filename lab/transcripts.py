@@ -1,7 +1,9 @@
-"""Transcripts: what a server replied, turn by turn. fixtures/schema/transcript.json defines them."""
+"""Given. Transcripts: what a server replied, turn by turn. fixtures/schema/transcript.json defines them."""
 
+import contextlib
 import functools
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +46,17 @@ def message_of(turn: Turn) -> dict[str, Any] | None:
     body = turn.get("body")
     choices = body.get("choices") if isinstance(body, dict) else None
     return choices[0].get("message") if choices else None
+
+
+def events_of(turn: Turn) -> list[Any]:
+    """The events of a streamed turn: its "stream", or the JSON lines of a body that is a raw stream."""
+    if "stream" in turn or not isinstance(turn.get("body"), str):
+        return list(turn.get("stream", []))
+    events = []
+    for data in re.findall(r"^data:(.*)", turn["body"], re.MULTILINE):
+        with contextlib.suppress(ValueError):
+            events.append(json.loads(data))
+    return events
 
 
 def reasoning_of(message: dict[str, Any]) -> str:

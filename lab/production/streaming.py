@@ -1,4 +1,4 @@
-"""Step 25, streaming: show the text as it arrives, and put the chunks together into one reply.
+"""Your file, for step 25: show the text as it arrives, and put the chunks together into one reply.
 
 A chunk is the JSON of one event of a chat completions stream. You may use these helpers:
 

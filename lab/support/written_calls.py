@@ -1,7 +1,8 @@
 """Reads tool calls that a model wrote as text, because its server did not recognise the model's markup."""
 
 import re
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from support.replies import Json, decode, text_in
 
@@ -24,6 +25,7 @@ BLOCK = re.compile(
 NAME_THEN_ARGUMENTS = re.compile(r"(?:<function=)?([\w.-]+)(?:>|\[ARGS\])(.*?)(?:</function>)?", re.DOTALL)
 PARAMETER = re.compile(r"<parameter=([^<>]+)>\n?((?:(?!<parameter=).)*?)\n?</parameter>", re.DOTALL)
 LIKE_CODE = re.compile(r"\[?([\w-]+)[({].*[)}]\]?", re.DOTALL)  # [name(key="value")] or name{"key": 1}
+THINKING = re.compile(r"\A\s*<think>(.*</think>)?", re.DOTALL)
 UNREADABLE: Json = {}
 PYTHON_TYPES: dict[str, Any] = {
     "integer": int,
@@ -34,32 +36,23 @@ PYTHON_TYPES: dict[str, Any] = {
 }
 
 
-class WrittenCalls(NamedTuple):
-    before: str  # the text before the first call
+@dataclass(frozen=True)
+class WrittenCalls:
     calls: list[Json]  # as in "tool_calls", with no ids; one that cannot be read has no "function"
+    before: str  # the text before the first call, without the model's <think> block
     after: str  # the text between the calls and after them, stripped
+    is_copy: bool  # the calls also stand in a user's message or a tool's result
+    in_code_block: bool
 
 
 def find_written_calls(text: str, request: Json) -> WrittenCalls:
     """Everything in the text that looks like a call. Whether the model meant it is for you to decide."""
-    last_line = text.rstrip().rpartition("\n")[2]
-    for ending in (text.rstrip(), last_line):
-        if calls := _bare_calls(ending, request):
-            return WrittenCalls(text.rstrip().removesuffix(ending), calls, "")
-    around, position = [], 0
-    for block in BLOCK.finditer(text):
-        if found := _marked_calls(block, request):
-            calls += found
-            around.append(text[position : block.start()])
-            position = block.end()
-    before, *others = [*around, text[position:]]
-    return WrittenCalls(before, calls, "".join(others).strip())
-
-
-def is_copied(text: str, request: Json) -> bool:
-    """Whether the text stands in a user's message or a tool's result, with any spacing or JSON escapes."""
+    calls, (before, *others) = _split(text.rstrip(), request)
+    written = text.removeprefix(before)
     sources = (text_in(each["content"]) for each in request["messages"] if each["role"] in ("user", "tool"))
-    return any(_squeezed(text) in _squeezed(source) for source in sources)
+    is_copy = bool(calls) and any(_squeezed(written) in _squeezed(source) for source in sources)
+    after = "".join(others).strip()
+    return WrittenCalls(calls, THINKING.sub("", before), after, is_copy, written.startswith("```"))
 
 
 def with_declared_types(arguments: Any, name: str, request: Json) -> Any:
@@ -75,7 +68,22 @@ def with_declared_types(arguments: Any, name: str, request: Json) -> Any:
     return typed
 
 
+def _split(text: str, request: Json) -> tuple[list[Json], list[str]]:
+    """The calls, and the pieces of text around them."""
+    for ending in (text, text.rpartition("\n")[2]):
+        if calls := _bare_calls(ending, request):
+            return calls, [text.removesuffix(ending)]
+    around, position = [], 0
+    for block in BLOCK.finditer(text):
+        if found := _marked_calls(block, request):
+            calls += found
+            around.append(text[position : block.start()])
+            position = block.end()
+    return calls, [*around, text[position:]]
+
+
 def _squeezed(text: str) -> str:
+    """What stays the same when text is spaced differently, or escaped inside a string of JSON."""
     return re.sub(r"\\+(?:u[0-9a-fA-F]{4}|[nrt])?|[^!-~]", "", text)
 
 

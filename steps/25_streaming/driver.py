@@ -1,4 +1,4 @@
-"""Runs in the worker: feeds chunks to `assemble`, and notes when each piece of text is shown."""
+"""Runs in the worker: chunks for the checks, and a gateway that needs streams for the trial."""
 
 import json
 import time
@@ -6,9 +6,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from grader.api import Scene
-from steps.harness import model_clients
+from steps.harness import assistants, model_clients
 from support.replies import Json
-from transcripts import Transcript
+from support.simulated_model import SimulatedModel
+from transcripts import Transcript, Turn
+
+GATEWAY_TIMEOUT = {"status": 504, "body": "The model sent nothing for 60 seconds."}
 
 
 class ConnectionLost(Exception):
@@ -42,3 +45,20 @@ def replay(scene: Scene, transcript: Transcript) -> Json:
 
     server = model_clients.SlowServer(scene, transcript["turns"])
     return model_clients.replay(scene, transcript, server, streaming=scene.load(), stream=True, on_text=show)
+
+
+def work(scene: Scene, question: str, first_turns: list[Turn]) -> None:
+    """The model is slow, and its gateway ends a request that stays silent, so only a stream gets through."""
+    remaining, model = iter(first_turns), SimulatedModel()
+
+    def answer(request: Json) -> Turn:
+        return (next(remaining, None) or model(request)) if request.get("stream") else GATEWAY_TIMEOUT
+
+    def on_event(kind: str, text: str) -> None:
+        if kind == "text":
+            scene.record("shown", repr(text), piece=text)
+
+    client, job = model_clients.SlowServer(scene, answer).client(), assistants.open_desk(scene)
+    assistants.ask(
+        scene, assistants.start_assistant(scene, job, client, stream=True, on_event=on_event), question
+    )

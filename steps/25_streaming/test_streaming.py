@@ -192,15 +192,16 @@ def test_reasoning_details(learner, rng):
     """The pieces of a reasoning detail become one entry, with its signature"""
     common = {"type": "reasoning.text", "format": word(rng)}
     texts = [{**common, "index": index, "text": sentence(rng), "signature": word(rng)} for index in (0, 1)]
-    encrypted = {"type": "reasoning.encrypted", "index": 1, "data": word(rng)}
-    pieces = []
+    first = {"type": "reasoning.summary", "index": 0, "summary": sentence(rng)}
+    last = [{**first, "index": 1}, {"type": "reasoning.encrypted", "index": 1, "data": word(rng)}]
+    pieces = [first]
     for entry in texts:
         pieces += [{**common, "index": entry["index"], "text": piece} for piece in split(rng, entry["text"])]
         pieces.append({**common, "index": entry["index"], "signature": entry["signature"]})
-    chunks = [chunk(reasoning_details=[piece]) for piece in (*pieces, encrypted)]
+    chunks = [chunk(reasoning_details=[piece]) for piece in (*pieces, *last)]
     message = assembled(learner, [*chunks, chunk("stop", content=word(rng), reasoning_details=[]), DONE])[1]
     found = without_nulls(message.get("reasoning_details"))
-    expect_equal(found, [*texts, encrypted], "The reasoning_details came in pieces.")
+    expect_equal(found, [first, *texts, *last], "The reasoning_details came in pieces.")
 
 
 @rule("25.5")

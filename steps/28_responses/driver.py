@@ -1,21 +1,28 @@
-"""Runs in the worker: gives the learner's three translations their inputs."""
+"""Runs in the worker: single inputs for the checks, and a reasoning model for the trial."""
 
 import json
 from collections.abc import Iterator
 from typing import Any
 
 from grader.api import Scene
-from steps.harness import model_clients
+from steps.harness import assistants, model_clients
 from support.apis import chat
 from support.replies import OUTPUT_ITEMS, Json, first_choice
+from support.simulated_model import SimulatedModel
 from transcripts import Transcript
 
 
 class ResponsesOnlyServer(model_clients.SlowServer):
+    """It also refuses a request that has lost the reasoning of an earlier reply, as DeepSeek does."""
+
     def refusal(self, request: Json) -> str | None:
         if self.api is chat:
             return "this model reasons, so it takes tools only on the Responses API"
-        return super().refusal(request)
+        if fault := super().refusal(request):
+            return fault
+        returned = sum(bool(item.get("encrypted_content")) for item in request["input"])
+        is_lost = returned < sum(turn["status"] == 200 for turn in self.played)
+        return "the reasoning of an earlier reply is missing" if is_lost else None
 
 
 def completion(scene: Scene, response: Json) -> Any:
@@ -52,8 +59,16 @@ def request(scene: Scene, request: Json) -> Json:
 
 
 def replay(scene: Scene, transcript: Transcript) -> Json:
-    server = ResponsesOnlyServer(scene, transcript["turns"])
+    server = ResponsesOnlyServer(scene, transcript["turns"], refuse_with_400=True)
     return model_clients.replay(scene, transcript, server, responses=scene.load(), api="responses")
+
+
+def work(scene: Scene, questions: list[str], stream: bool) -> None:
+    """Each question is asked by a new process, which continues the saved session."""
+    client, job = ResponsesOnlyServer(scene, SimulatedModel()).client(), assistants.open_desk(scene)
+    for question in questions:
+        assistant = assistants.start_assistant(scene, job, client, api="responses", stream=stream)
+        assistants.ask(scene, assistant, question)
 
 
 def _message(scene: Scene, response: Json, **changes: Any) -> Any:

@@ -117,10 +117,11 @@ def test_usage(learner, rng):
 def test_failed(learner, rng):
     """A failed response gives its error, and none of its calls"""
     error = {"code": "server_error", "message": sentence(rng)}
-    body = response(called(rng, tool_call(rng)), status="failed", error=error)
-    reply = learner.run("completion", response=body).value
-    expect_fields(reply, {"error": error}, "The response failed.")
-    expect(not reply.get("choices"), "A failed response must run no tool.", "no choices", reply)
+    for status in ("failed", None):
+        body = response(called(rng, tool_call(rng)), status=status, error=error)
+        reply = learner.run("completion", response=body).value
+        expect_fields(reply, {"error": error}, f"The response has an error, and the status {status!r}.")
+        expect(not reply.get("choices"), "A failed response must run no tool.", "no choices", reply)
 
 
 @rule("28.2")

@@ -1,4 +1,4 @@
-"""Runs in the worker: replays a transcript through the learner's Agent, with one of steps 21, 25 and 28."""
+"""Runs in the worker: the server and the replay that steps 21, 25 and 28 share."""
 
 import json
 import logging
@@ -10,6 +10,7 @@ from grader.api import Scene
 from steps.harness.agents import describe_result, load_agent
 from steps.harness.servers import describe_turn
 from steps.harness.watching import watched_tool
+from support.fake_server import Model
 from support.model_client import ModelClient
 from support.replies import Failure, first_choice, read_error
 from transcripts import Transcript, Turn
@@ -32,9 +33,11 @@ NO_REPAIR = SimpleNamespace(
 class SlowServer(FakeChatServer):
     """Records each reply, and takes as long to write a whole reply as to stream it."""
 
-    def __init__(self, scene: Scene, turns: list[Turn]) -> None:
-        super().__init__(turns, lambda kind, text: scene.fail(text) if kind == "complaint" else None)
-        self.scene, self.refuse_with_400 = scene, True
+    def __init__(self, scene: Scene, turns: Model, **options: Any) -> None:
+        super().__init__(
+            turns, lambda kind, text: scene.fail(text) if kind == "complaint" else None, **options
+        )
+        self.scene = scene
 
     def next_turn(self, request: dict[str, Any]) -> Turn:
         last = (request.get("messages") or [{}])[-1]
@@ -56,7 +59,7 @@ class SlowServer(FakeChatServer):
 
 
 def replay(scene: Scene, transcript: Transcript, server: SlowServer, **parts: Any) -> dict[str, Any]:
-    """`parts` are arguments of ModelClient. The learner's step is among them."""
+    """Run the learner's Agent with one step. `parts` are arguments of ModelClient, that step among them."""
     scene.patch(logging, "warning", lambda text: scene.record("note", text))
     client = ModelClient(server.client(), **{"repair": NO_REPAIR, **parts})
     client.on_call = lambda latency_ms, tokens, failure: (

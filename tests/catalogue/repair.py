@@ -9,7 +9,7 @@ DECODE = "value = decode(decode(arguments))"
 NEW_ID = "call_id = uuid.uuid4().hex[:9]"
 NO_NAME = "    if not name:\n"
 OFFERED = '[tool["function"]["name"] for tool in request["tools"]]'
-QUOTED = "if not calls or after or is_copied(written, request):"
+QUOTED = "if not found.calls or found.after or found.is_copy:"
 KEPT = '{**call, "id": call_id'
 
 # fmt: off
@@ -63,10 +63,10 @@ BY_RULE: dict[str, dict[str, tuple[str, ...]]] = {
     },
     "21.6": {
         "a written call taken for an answer": (QUOTED, "if True:"),
-        "words after a call ignored": (QUOTED, "if not calls or is_copied(written, request):"),
-        "words before a call ignored": ("if not before.strip():", "if True:"),
-        "a copied call runs": (QUOTED, "if not calls or after:"),
-        "only the first written call runs": ("        return calls\n", "        return calls[:1]\n"),
+        "words after a call ignored": (QUOTED, "if not found.calls or found.is_copy:"),
+        "words before a call ignored": ("if not found.before.strip():", "if True:"),
+        "a copied call runs": (QUOTED, "if not found.calls or found.after:"),
+        "only the first written call runs": ("        return found.calls\n", "        return found.calls[:1]\n"),
     },
 }
 # fmt: on

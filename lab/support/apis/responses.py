@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from support.apis import Json, Unsupported, openai_error, pieces, responses_rules
-from transcripts import Turn, reasoning_of
+from transcripts import Turn, events_of, reasoning_of
 
 PATH = "/responses"
 INCOMPLETE_REASONS = {"length": "max_output_tokens", "content_filter": "content_filter"}
@@ -91,7 +91,7 @@ def _events(response: Json) -> Iterator[Json]:
 
 def _outputs(turn: Turn) -> list[list[Json]]:
     """The items of a turn. A real stream sends them twice, and encrypts the reasoning anew each time."""
-    events = [event for event in turn.get("stream", []) if isinstance(event, dict)]
+    events = [event for event in events_of(turn) if isinstance(event, dict)]
     bodies = [turn.get("body"), *(event.get("response") for event in events)]
     outputs = [each.get("output") or [] for each in bodies if isinstance(each, dict)]
     return [*outputs, [event["item"] for event in events if event.get("type") == "response.output_item.done"]]

@@ -1,4 +1,4 @@
-"""Step 28, Responses: run the same loop on OpenAI's Responses API.
+"""Your file, for step 28: run the same loop on OpenAI's Responses API.
 
 The agent keeps its conversation in the chat completions format. This file translates each request on its
 way out, and each response on its way back. Everything is plain JSON. You may use these helpers:

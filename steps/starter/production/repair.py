@@ -1,4 +1,4 @@
-"""Step 21, repair: turn whatever a real server sends into an ordinary reply, or a failure with its cause.
+"""Your file, for step 21: turn whatever a server sends into an ordinary reply, or a failure with its cause.
 
 Everything here is plain JSON in the chat completions format. You may use these helpers:
 
@@ -9,8 +9,8 @@ Everything here is plain JSON in the chat completions format. You may use these 
     function_of(call)                  call["function"], or {}
     text_in(content)                   the text of a string, of None, or of a list of parts
     decode(value)                      the value in a string of JSON; anything else is returned as it is
-    find_written_calls(text, request)  the .calls written in the text, and the text .before and .after
-    is_copied(text, request)           whether the text stands in a user's message or a tool's result
+    find_written_calls(text, request)  the .calls written in the text, the text .before and .after them,
+                                       and .is_copy: they also stand in a question or a tool's result
     with_declared_types(arguments, name, request)    turns "5" into 5 where the tool asks for a number
 """
 
@@ -21,7 +21,7 @@ import uuid
 from typing import Any
 
 from support.replies import Failure, Json, decode, error_in, first_choice, function_of, read_error, text_in
-from support.written_calls import find_written_calls, is_copied, with_declared_types
+from support.written_calls import find_written_calls, with_declared_types
 
 
 def classify_error(status: int, body: Any) -> Failure:
