@@ -8,6 +8,7 @@ from steps.harness.replies import ABSENT, reply, sentence, spec, tool_call, word
 from support.replies import decode, first_choice
 
 rule, stub_passes, essential = pytest.mark.rule, pytest.mark.stub_passes, pytest.mark.essential
+constant_passes = pytest.mark.constant_passes  # here, code that always raises "retry"
 
 
 class Desk:
@@ -87,6 +88,7 @@ def body_of(*arguments, **fields):
 
 
 @rule("21.3")
+@constant_passes
 def test_no_answer(desk):
     """A 200 with no answer in it is tried again"""
     for body in (None, "", "<html>Bad gateway</html>", {}, {"choices": []}, {"choices": [{"message": None}]}):
@@ -231,6 +233,7 @@ def test_cut_arguments(desk, rng):
 
 
 @rule("21.5")
+@constant_passes
 def test_cut_before_arguments(desk):
     """A call that was cut off before its arguments is not taken for a call with none"""
     for good in range(3):
@@ -251,6 +254,7 @@ def test_similar_name(desk):
 
 
 @rule("21.5")
+@constant_passes
 def test_no_function(desk):
     """A call with no function or no name is tried again"""
     for call in ({"id": "a"}, {"id": "a", "function": None}, desk.call(name=""), desk.call(name=ABSENT)):
@@ -258,6 +262,7 @@ def test_no_function(desk):
 
 
 @rule("21.6")
+@constant_passes
 def test_written_call(desk):
     """A call that is written as text is not an answer"""
     tagged = desk.written()[0]

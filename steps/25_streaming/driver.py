@@ -49,10 +49,12 @@ def replay(scene: Scene, transcript: Transcript) -> Json:
 
 def work(scene: Scene, question: str, first_turns: list[Turn]) -> None:
     """The model is slow, and its gateway ends a request that stays silent, so only a stream gets through."""
-    remaining, model = iter(first_turns), SimulatedModel()
+    model = SimulatedModel()
 
     def answer(request: Json) -> Turn:
-        return (next(remaining, None) or model(request)) if request.get("stream") else GATEWAY_TIMEOUT
+        if not request.get("stream"):
+            return GATEWAY_TIMEOUT
+        return first_turns.pop(0) if first_turns else model(request)
 
     def on_event(kind: str, text: str) -> None:
         if kind == "text":

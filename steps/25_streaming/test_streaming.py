@@ -218,6 +218,7 @@ def test_signatures(learner, rng):
 
 @rule("25.6")
 @essential("This agent would run a tool from a stream that broke, before the model had finished its reply.")
+@pytest.mark.constant_passes
 def test_cut_stream(learner, rng):
     """A stream that just ends gives an error, even when its call looks complete"""
     chunks = stream_of(pieces_of(rng, tool_call(rng), {"index": 0}, {"index": 0}), ending=False)

@@ -61,10 +61,12 @@ class SlowServer(FakeChatServer):
 def replay(scene: Scene, transcript: Transcript, server: SlowServer, **parts: Any) -> dict[str, Any]:
     """Run the learner's Agent with one step. `parts` are arguments of ModelClient, that step among them."""
     scene.patch(logging, "warning", lambda text: scene.record("note", text))
-    client = ModelClient(server.client(), **{"repair": NO_REPAIR, **parts})
-    client.on_call = lambda latency_ms, tokens, failure: (
-        failure and scene.record("failed", f"{failure.kind}: {failure.cause}")
-    )
+
+    def on_call(latency_ms: float, tokens: int, failure: Failure | None) -> None:
+        if failure:
+            scene.record("failed", f"{failure.kind}: {failure.cause}")
+
+    client = ModelClient(server.client(), on_call=on_call, **{"repair": NO_REPAIR, **parts})
     agent = load_agent(scene, None).Agent(client, **transcript.get("settings", {}))
     agent.log = agent.trace = lambda _: None  # they would repeat what is recorded here
     agent.registry = {name: watched_tool(scene, name, tool) for name, tool in agent.registry.items()}
