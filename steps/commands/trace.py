@@ -89,13 +89,16 @@ def _time_in(record: Any, key: str) -> float:
 
 def _heading(number: int, spans: list[Span]) -> str:
     calls, requests = [s for s in spans if s.tool is not None], [s for s in spans if s.tool is None]
-    in_tools = f"{len(calls)} tool calls, {sum(span.milliseconds for span in calls):.1f} ms in tools"
     if spans[0].start_ms is None:
-        return f"Run {number}: {in_tools}"
+        return f"Run {number}: {_count(calls, 'tool call')} in tools"
     began = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(spans[0].start_ms / 1000))
-    tokens, latency = sum(span.size for span in requests), sum(span.milliseconds for span in requests)
-    in_model = f"{len(requests)} model calls, {latency:.1f} ms in the model, {tokens} tokens"
-    return f"Run {number} ({spans[0].run_id:.8}, {began})\n{in_model}; {in_tools}"
+    tokens = sum(span.size for span in requests)
+    totals = f"{_count(requests, 'model call')}, {tokens} tokens; {_count(calls, 'tool call')}"
+    return f"Run {number} ({spans[0].run_id:.8}, {began})\n{totals}"
+
+
+def _count(spans: list[Span], noun: str) -> str:
+    return f"{len(spans)} {noun}{'s' * (len(spans) != 1)}, {sum(span.milliseconds for span in spans):.1f} ms"
 
 
 def _lay_out(spans: list[Span]) -> list[tuple[Span, float, float]]:

@@ -18,7 +18,7 @@ from support.assistant.host import SessionHost
 from support.assistant.interfaces import Decision, NeedsPerson, State
 from support.assistant.job import Job, Modules
 from support.assistant.ledger import open_ledger
-from support.assistant.parts import OnEvent, Parts
+from support.assistant.parts import OnEvent, Parts, valid_text
 from support.assistant.sessions import Session, SessionStore
 from support.replies import text_in
 
@@ -62,6 +62,8 @@ class Assistant:
         """With no `session`, it starts a new one, and the outcome has its name."""
         if not question.strip():
             raise BadInput("The question is empty.")
+        if question != valid_text(question):
+            raise BadInput("The question has bytes that are not UTF-8 text.")
         with self._open(new_session_name() if session is None else session) as saved:
             if saved.unfinished and question == saved.run.question:
                 return self._advance()  # the same command again, after a crash: it must not pay again
@@ -83,9 +85,6 @@ class Assistant:
                 if not (approve or saved.waiting):  # a rejection must not start a call
                     self._advance(cancel=True)
                 return self._advance()
-            name = saved.waiting["function"]["name"]
-            if name not in self.parts.tools:
-                raise BadInput(f"The waiting call needs the tool {name!r}. Give the same --mcp as before.")
             if saved.outcome_unknown:
                 return self._advance("happened" if approve else "did not happen")
             return self._advance("approve" if approve else "reject")
@@ -97,7 +96,7 @@ class Assistant:
 
     @contextmanager
     def _open(self, name: str) -> Iterator[Session]:
-        with self.store.open(name) as session, closing(open_ledger(self.ledger_path)) as self._ledger:
+        with self.store.open(name) as session:
             self.parts.session = session
             yield session
 
@@ -112,10 +111,14 @@ class Assistant:
 
     def _advance(self, decision: Decision | None = None, cancel: bool = False) -> Outcome:
         session, started = self.parts.session, time.perf_counter()
-        host = SessionHost(self.parts, self.store, self._ledger, self.context_limit, cancel)
+        tool = session.waiting and session.waiting["function"]["name"]
+        if tool and tool not in self.parts.tools and decision != "reject":
+            raise BadInput(f"The waiting call needs the tool {tool!r}. Give the same --mcp as before.")
         state = copy.deepcopy(State(messages=session.messages, waiting=session.waiting))
         try:
-            self.parts.modules.approval.advance(state, host, decision)
+            with closing(open_ledger(self.ledger_path)) as ledger:
+                host = SessionHost(self.parts, self.store, ledger, self.context_limit, cancel)
+                self.parts.modules.approval.advance(state, host, decision)
         except RunFailed as failure:
             return self._outcome("failed", str(failure))
         except NeedsPerson:

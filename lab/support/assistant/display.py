@@ -1,6 +1,7 @@
 """Shows a run. Answers and prompts go to standard output, and the rest to standard error."""
 
 import os
+import shutil
 import sys
 import textwrap
 from typing import TextIO
@@ -9,7 +10,6 @@ from printing import say
 from support.assistant.core import Outcome
 
 STYLES = {"dim": "\x1b[2m", "red": "\x1b[31m", "yellow": "\x1b[33m", "cyan": "\x1b[36m"}
-LINE_CHARS = 160
 
 
 def say_styled(text: str, style: str, stream: TextIO | None = None) -> None:
@@ -23,21 +23,21 @@ def say_styled(text: str, style: str, stream: TextIO | None = None) -> None:
 class Display:
     def __init__(self, show_reasoning: bool) -> None:
         self.show_reasoning = show_reasoning
-        self._piece_by_piece = ""  # the streamed text of the request that is running
+        self._streaming = ""  # the streamed text of the request that is running
         self._streamed = ""  # that of the request before
 
     def on_event(self, kind: str, text: str) -> None:
         if kind == "text":
             say(text, end="")
-            self._piece_by_piece += text
+            self._streaming += text
         elif kind == "text ends":
-            if self._piece_by_piece:
+            if self._streaming:
                 say("")
-            self._streamed, self._piece_by_piece = self._piece_by_piece, ""
+            self._streamed, self._streaming = self._streaming, ""
         elif kind == "call":
-            say_styled(f"  calls {_clipped(text)}", "cyan")
+            say_styled(_clipped("calls", text), "cyan")
         elif kind == "result":
-            say_styled(f"  gets  {_clipped(text)}", "dim")
+            say_styled(_clipped("gets", text), "dim")
         elif kind == "note" or self.show_reasoning:
             say_styled(textwrap.indent(text, "  "), "dim")
 
@@ -50,8 +50,7 @@ class Display:
             say(outcome.text)
 
 
-def _clipped(text: str) -> str:
-    line = " ".join(text.split())
-    return (
-        line if len(line) <= LINE_CHARS else f"{line[: LINE_CHARS - 30]} [... {len(text)} characters in all]"
-    )
+def _clipped(label: str, text: str) -> str:
+    """One line, so that a tool's result cannot pose as a prompt."""
+    line, width = f"  {label:<6}{' '.join(text.split())}", shutil.get_terminal_size((160, 0)).columns
+    return line if len(line) < width else f"{line[: width - 4]}..."

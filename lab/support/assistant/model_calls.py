@@ -9,7 +9,7 @@ import openai
 from given import assistant_message
 from support.assistant.errors import RunFailed
 from support.assistant.interfaces import ContextTooLong, Message
-from support.assistant.parts import Parts, overridden
+from support.assistant.parts import Parts, overridden, valid_text
 from support.replies import text_in
 
 SUMMARY_REQUEST = (
@@ -54,7 +54,9 @@ class ModelCalls:
         except openai.APIStatusError:  # until step 5 is written
             response = None
         if response is not None:
-            return assistant_message(response.choices[0].message)
+            sent = json.dumps(assistant_message(response.choices[0].message), ensure_ascii=False)
+            reply: Message = json.loads(valid_text(sent))
+            return reply
         failure = self.parts.client.failure
         if failure and failure.kind == "too_long":
             raise ContextTooLong(failure.cause)

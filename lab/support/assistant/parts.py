@@ -58,7 +58,7 @@ class Parts:
 
     def execute(self, call: Call) -> str:
         try:
-            return str(self.modules.agent.execute_call(self.agent, call))
+            return valid_text(self.modules.agent.execute_call(self.agent, call))
         except NotImplementedError:
             raise
         except Exception as error:
@@ -97,3 +97,8 @@ def overridden(owner: object, **values: Any) -> Iterator[None]:
         yield
     finally:
         vars(owner).update(before)
+
+
+def valid_text(text: str) -> str:
+    """JSON can hold half of a character, such as "\\ud83d". UTF-8 cannot, so no request or ledger could."""
+    return text.encode(errors="replace").decode()

@@ -65,7 +65,13 @@ class SideEffect:
         reached: list[dict[str, Any]] = []
         records: list[dict[str, Any]] = []
         registry = {self.tool.name: lambda **args: reached.append(args)}
-        with overridden(self.agent, registry=registry, auto_approve=True, approved={}, audit=records.append):
+        with overridden(
+            self.agent,
+            registry=registry,
+            auto_approve=True,
+            approved={},
+            audit=lambda record: records.append(record),
+        ):
             content = self.parts.execute(self.call)
         if not reached:
             for record in records:
