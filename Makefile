@@ -33,11 +33,11 @@ endif
 # Only the command line counts: WSL, for one, has a NAME in the environment.
 typed = $(if $(filter command,$(origin $(1))),$(value $(1)))
 # Values reach the shell through the environment, so that spaces, quotes and $ in them stay text.
-export LAB_ARGUMENT := $(or $(call typed,N),$(call typed,NAME),$(call typed,FILE),$(call typed,DIR),$(WORDS))
+export LAB_ARGUMENT := $(or $(call typed,N),$(call typed,NAME),$(call typed,FILE),$(call typed,DIR),$(call typed,HANDOUT),$(WORDS))
 export LAB_SUBMISSIONS := $(value SUBMISSIONS)
 SETTINGS := OUT COURSE GRADEBOOK COLUMN SEED JOBS MILESTONE REVIEW TIMES EARLIER
 $(foreach name,$(SETTINGS),$(eval export LAB_$(name) := $$(call typed,$(name))))
-unexport SUBMISSIONS $(SETTINGS) N NAME FILE DIR
+unexport SUBMISSIONS $(SETTINGS) N NAME FILE DIR HANDOUT
 flag = $(if $(LAB_$(1)),$(2)"$$LAB_$(1)")
 
 .PHONY: $(WITH_ARGUMENT) $(WITHOUT) $(WORDS)

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from grader.course import Course
 from grader.course.transplant import transplant
+from grader.errors import InputError
 from grader.learner.reset import rewrite_step
 from tests.helpers import AGENT, COURSE, KEY, ROOT, STARTER, agentlab, edited, failures, stage
 
@@ -38,6 +39,7 @@ def test_solve_and_reset_change_their_own_step_alone(lab, step, style):
 
 
 @pytest.mark.parametrize("style", ["beginner", "functional", "objects"])
+@pytest.mark.slow
 def test_any_step_can_be_solved_in_a_file_of_another_style(lab, runner, style):
     source = (ROOT / "tests/solutions" / style / "agent.py").read_bytes()
     for step in COURSE.core_steps:
@@ -45,6 +47,7 @@ def test_any_step_can_be_solved_in_a_file_of_another_style(lab, runner, style):
         assert failures(runner.check(files, [step])) == []
 
 
+@pytest.mark.slow
 def test_solve_needs_no_comments_and_restores_imports_and_deleted_functions(lab, runner):
     source = re.sub(rb"(?m)^ *# TODO.*\n|^import (math|jsonschema|time)\n", b"", stage(2))
     source = source[: source.index(b"def check_policy")] + source[source.index(b"if __name__") :]
@@ -56,8 +59,53 @@ def test_solve_needs_no_comments_and_restores_imports_and_deleted_functions(lab,
 @pytest.mark.parametrize(
     "damage", ["while True", "while (True:", "while True:\nprint(1)", "while True:\n\tx = '"], ids=range(4)
 )
-def test_reset_mends_a_step_that_does_not_parse(lab, damage):
+def test_reset_fixes_a_step_that_does_not_parse(lab, damage):
     assert rewritten(lab, edited(stage(3), "while True:", damage), 3, solve=False) == stage(2)
+
+
+UNRELATED = [
+    "limit = 3",
+    "print('loaded')",
+    "for name in 'ab':\n    print(name)",
+    "try:\n    import tomllib\nexcept ImportError:\n    pass",
+    "names = [\n    'a',\n]",
+    "total = (1 +\n    2)",
+    "a = 1\nif a:\n    b = 2",
+    "for name in 'ab'\n    print(name)",
+    "unclosed = (",
+]
+
+
+@given(
+    st.sampled_from(["return [", "return (1,", "if True", "x = '", 'x = """', "x = 1\nprint(x)\n    y = 2", "pass"]),
+    st.lists(st.sampled_from(UNRELATED), min_size=1, max_size=3),
+    st.sampled_from(["\n", "\n\n\n", "\n# mine\n"]),
+)
+def test_reset_keeps_the_code_after_a_function_that_does_not_parse(damage, unrelated, gap):
+    own = gap + gap.join(unrelated)
+    broken = edited(STARTER, "# TODO step 1\n    raise todo(1)", damage + own)
+    assert transplant(broken, STARTER, ["parse_tool_calls"]) == edited(STARTER, "todo(1)", "todo(1)" + own)
+
+
+def test_reset_takes_all_of_a_function_whose_string_has_lines_at_the_margin():
+    source = edited(STARTER, "raise todo(1)", 'return """\nat the margin\n\nagain\n"""') + b"while\n"
+    assert transplant(source, STARTER, ["parse_tool_calls"]) == STARTER + b"while\n"
+
+
+@pytest.mark.parametrize(
+    ("source", "said"),
+    [
+        (STARTER.decode().encode("utf-16"), "UTF-16"),
+        (b"{\\rtf1\\ansi def}", "RTF"),
+        (edited(STARTER, "def parse_tool_calls", "df parse_tool_calls"), "syntax error"),
+    ],
+    ids=range(3),
+)
+@pytest.mark.parametrize("solve", [False, True])
+def test_a_file_with_no_place_for_the_step_is_left_alone(lab, source, said, solve):
+    with pytest.raises(InputError, match=said):
+        rewritten(lab, source, 1, solve)
+    assert (lab / AGENT).read_bytes() == source
 
 
 def test_a_missing_file_comes_back(lab):

@@ -7,7 +7,6 @@ import click
 
 from grader.cli.parameters import NEW_FILE, UserPath, step_number, yes
 from grader.course import find_course
-from grader.terminal import say
 
 
 @click.command()
@@ -92,14 +91,15 @@ def solve(number: str | None, yes: bool) -> None:
 @click.option("--solution", is_flag=True, help="Run the answer key in place of your code.")
 @click.option("--show-reasoning", is_flag=True, help="Show the model's reasoning too.")
 def replay(name: str | None, solution: bool, show_reasoning: bool) -> None:
-    """Run a transcript through your agent, turn by turn. NAME is one of fixtures/, or a file."""
-    from grader.learner.replay import listing, replay
+    """Run a transcript through your agent, turn by turn. NAME is one of fixtures/, or your recording."""
+    from grader.course.commands import module_for
 
     course = find_course()
+    module = module_for(course, "replay")
     if not name:
-        say(f"The transcripts are:\n{listing(course)}")
-        return
-    sys.exit(0 if replay(course, name, solution, show_reasoning) else 1)
+        module.list_transcripts()
+    elif not module.replay(course, name, solution, show_reasoning):
+        sys.exit(1)
 
 
 @click.command()

@@ -17,20 +17,28 @@ def changed_names(before: bytes, after: bytes) -> list[str]:
     return [name for name in new if name not in classes and old.get(name) != _text(after, new[name])]
 
 
-def transplant(host: bytes, donor: bytes, names: list[str]) -> bytes:
-    """Raises InputError where the host has no place for a name."""
-    patient, parts = _Host(host), definitions_in(donor)
+def transplant(original: bytes, donor: bytes, names: list[str]) -> bytes:
+    """The original, with the donor's definitions of these names.
+
+    Raises InputError where the original has no place for a name.
+    """
+    target, parts = _Target(original), definitions_in(donor)
     for name in names:
-        patient.put(name, _text(donor, parts[name]), list(parts))
+        try:
+            target.put(name, _text(donor, parts[name]), list(parts))
+        except SyntaxError as error:
+            raise InputError(
+                f"{name} was not found, and line {error.lineno} has a syntax error. Fix that line first."
+            ) from None
     try:
         for name in names:
-            patient.supply_globals(name, donor)
+            target.supply_globals(name, donor)
     except SyntaxError:
         pass  # the error is somewhere else in the file, and the next check points to it
-    return patient.bom + patient.source
+    return target.bom + target.source
 
 
-class _Host:
+class _Target:
     def __init__(self, source: bytes) -> None:
         self.bom = codecs.BOM_UTF8 if source.startswith(codecs.BOM_UTF8) else b""
         self.source = source.removeprefix(self.bom)
@@ -40,7 +48,7 @@ class _Host:
     def definitions(self) -> dict[str, Definition]:
         try:
             return definitions_in(self.source)
-        except SyntaxError:  # which is just when a learner wants a reset
+        except SyntaxError:  # a learner often resets a step because it does not parse
             return outline(self.source)
 
     def put(self, name: str, text: bytes, order: list[str]) -> None:
@@ -61,7 +69,7 @@ class _Host:
             self.splice(line, line, b"\n\n" + text)
 
     def supply_globals(self, name: str, donor: bytes) -> None:
-        """Bring over the imports, constants and methods that this definition uses and the host lacks."""
+        """Bring over the imports, constants and methods that this definition uses and the file lacks."""
         parts, offered = definitions_in(donor), _imports(parse(donor))
         code = parse(b"if 1:\n" + _indented(_text(donor, parts[name]), b" "))
         used = {node.id for node in ast.walk(code) if isinstance(node, ast.Name)}

@@ -6,7 +6,10 @@ from pathlib import Path
 import click
 
 from grader.course import Course, Step
+from grader.course.definitions import parse
+from grader.course.source_files import not_source
 from grader.course.transplant import changed_names, transplant
+from grader.errors import InputError
 from grader.files import write_whole
 from grader.terminal import say
 
@@ -22,6 +25,8 @@ def rewrite_step(course: Course, step: Step, solve: bool, ask: bool) -> None:
     if ask:
         click.confirm(f"Replace {', '.join(names)} in {step.file} with {source}?", abort=True)
     before = course.working_copy().get(step.file)  # read after the question, in case of a save meanwhile
+    if before and (problem := not_source(step.file, before)):
+        raise InputError(f"{problem} Nothing was changed.")
     after = donor if before is None else transplant(before, donor, names)
     if after == before:
         say(f"Step {step.number} is like that already. Nothing was changed.")
@@ -30,6 +35,10 @@ def rewrite_step(course: Course, step: Step, solve: bool, ask: bool) -> None:
         say(f"Your file as it was: {_back_up(course, step, before).relative_to(course.root)}")
     write_whole(course.root / step.file, after)
     say(f"{step.file} now has {source} for step {step.number}.")
+    try:
+        parse(after)
+    except SyntaxError as error:
+        say(f"The rest of the file was left as it was, and line {error.lineno} has a syntax error: {error.msg}.")
 
 
 def _back_up(course: Course, step: Step, content: bytes) -> Path:
