@@ -2,7 +2,9 @@
 
 import codecs
 import io
+import os
 import re
+import shlex
 import sys
 from pathlib import Path
 from shutil import which
@@ -10,7 +12,7 @@ from shutil import which
 from rich.console import Console
 from rich.text import Text
 
-# Control characters, the marks that reorder text, and halves of surrogate pairs.
+# Control characters, the characters that reorder text, and halves of surrogate pairs.
 UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 ASCII_FORMS = {"✓": "+", "✗": "x", "·": "-", "█": "#", "░": ".", "…": "...", "•": "*", "▌": "|"}
 
@@ -72,10 +74,26 @@ def say_command(label: str, command: str, indent: int = 0) -> None:
 
 
 def program() -> str:
-    """How to start agentlab from this shell. `make` installs it in .venv, which is not on the PATH."""
-    if which("agentlab"):
-        return "agentlab"
-    script = Path(which("agentlab", path=Path(sys.executable).parent) or "")
-    if not script.name:
-        return "python -m grader"
-    return str(script.relative_to(Path.cwd()) if script.is_relative_to(Path.cwd()) else script)
+    """How to start agentlab from the user's shell, where .venv may not be on the PATH."""
+    return _command_for("agentlab") or f"{python()} -m grader"
+
+
+def python() -> str:
+    """The same, for the Python that has the lab's packages."""
+    return _command_for("python") or _as_typed(Path(sys.executable))
+
+
+def _command_for(name: str) -> str | None:
+    folder = Path(sys.executable).parent
+    on_path = which(name)
+    if on_path and (name == "agentlab" or Path(on_path).parent == folder):
+        # `uv run` sets the PATH for one command only.
+        return f"uv run {name}" if "UV_RUN_RECURSION_DEPTH" in os.environ else name
+    return _as_typed(folder / name) if which(name, path=folder) else None
+
+
+def _as_typed(path: Path) -> str:
+    """A path in the lab's own .venv is given from here, so that it is short and has no spaces."""
+    is_near = any(path.is_relative_to(folder / ".venv") for folder in (Path.cwd(), *Path.cwd().parents))
+    text = os.path.relpath(path) if is_near else str(path)
+    return text if sys.platform == "win32" else shlex.quote(text)

@@ -13,8 +13,9 @@ from grader.course import find_course
 @step_number
 @click.option("--only", metavar="ID", help="Run one check, and show its conversation.")
 @click.option("--debug", is_flag=True, help="Run your code in this process, where breakpoint() works.")
-def check(number: str | None, only: str | None, debug: bool) -> None:
-    """Check step N, or every step."""
+@click.option("--due", is_flag=True, help="Exit with 1 only for a step that is past its deadline, as in CI.")
+def check(number: str | None, only: str | None, debug: bool, due: bool) -> None:
+    """Check step N, or every step. N is a number or a name."""
     from grader.learner.check import check_all, check_one, check_step
 
     course = find_course()
@@ -23,7 +24,7 @@ def check(number: str | None, only: str | None, debug: bool) -> None:
     elif number is not None or debug:
         passed = check_step(course, course.step(number), debug)
     else:
-        passed = check_all(course)
+        passed = check_all(course, only_due=due)
     sys.exit(0 if passed else 1)
 
 

@@ -2,76 +2,158 @@
 
 import contextlib
 
-from grader.checking.outcomes import StepResult
+from rich.text import Text
+
+from grader.checking.launchers import missing_requirement
 from grader.checking.runner import Runner
-from grader.course import Course, Files, Step
-from grader.errors import GraderError
-from grader.learner import lessons, output
+from grader.course import Course, Step
+from grader.learner import lessons, output, step_list, success
 from grader.learner.keyboard import single_keys, wait_for_key
-from grader.terminal import console, program, say, say_command
+from grader.learner.overview import Results, required_steps
+from grader.learner.screen import Page, draw
+from grader.terminal import bar, console, say
 
 POLL_SECONDS = 0.03
+KEYS = "h hint  l lesson  s steps  r run again  q quit"
+READING_KEYS = "esc: back  h hint  l lesson  s steps  q quit"
 
 
 def watch(course: Course, first: Step | None) -> None:
-    steps = course.core_steps
-    if first:
-        steps = [s for s in course.steps if s.elective == first.elective and s.number >= first.number]
-    with Runner(course) as runner, single_keys(), contextlib.suppress(KeyboardInterrupt):
-        Watcher(runner, steps).run()
+    with Runner(course) as runner, single_keys(), console.screen(), contextlib.suppress(KeyboardInterrupt):
+        Watcher(runner, first or required_steps(course)[0]).run()
 
 
 class Watcher:
-    def __init__(self, runner: Runner, steps: list[Step]) -> None:
-        self.runner, self.course, self.steps = runner, runner.course, steps
-        self.current = steps[0]
+    def __init__(self, runner: Runner, first: Step) -> None:
+        self.runner, self.course = runner, runner.course
+        self.required = required_steps(self.course)
+        self.files = self.course.working_copy()
+        self.first = self.current = first
+        self.results: Results = {}
+        self.verdict = self.page = Page()  # `page` is on the screen: the verdict, a lesson or a hint
+        self.choosing: step_list.StepList | None = None
+        self.stays = False  # on a step that the learner chose, although it passes
+
+    @property
+    def steps(self) -> list[Step]:
+        """The steps that belong with the current one: the required steps, or its part's other steps."""
+        if self.current in self.required:
+            return self.required
+        return [step for step in self.course.steps_of(self.current.part) if step not in self.required]
 
     def run(self) -> None:
-        checked = latest = self.course.working_copy()
-        self.check(checked)
+        self.check()
+        latest, size = self.files, console.size
         while (key := wait_for_key(POLL_SECONDS)) != "q":
-            if key == "h":
-                lessons.show_next_hint(self.course, self.current)
-            elif key == "l":
-                lessons.show_lesson(self.current)
-            if key in ("h", "l"):
-                self.show_keys()
+            if key or size != console.size:
+                size = console.size
+                self.press(key)
             previous = latest
             with contextlib.suppress(OSError):  # an editor is replacing the file
                 latest = self.course.working_copy()
-            if latest == previous and (latest != checked or key == "r"):  # the save has settled
-                checked = latest
-                self.check(checked)
+            if latest == previous and latest != self.files:  # the save has settled
+                self.files = latest
+                self.check()
 
-    def check(self, files: Files) -> None:
-        console.clear()
-        try:
-            if failing := self.advance(files):
-                output.show_step(self.course, failing, files, in_full=1)
-            else:
-                self.congratulate()
-        except GraderError as error:
-            say(str(error))
-        self.show_keys()
+    def press(self, key: str) -> None:
+        if self.choosing and key == "enter":
+            self.first = self.current = self.choosing.chosen
+            self.stays = True
+            self.check()
+        elif key in ("escape", "enter"):
+            self.page, self.choosing = self.verdict, None
+        elif self.choosing:
+            self.choosing.press(key)
+        elif key == "s":
+            self.choosing = step_list.StepList(self.course, self.results, self.current)
+        elif key == "r":
+            self.check()
+        elif key in ("h", "l"):
+            self.page = Page()
+            with self.page.writing():
+                if key == "h":
+                    lessons.show_next_hint(self.course, self.current)
+                else:
+                    lessons.show_lesson(self.current)
+        else:
+            self.page.scroll(key)
+        self.draw()
 
-    def advance(self, files: Files) -> StepResult | None:
-        """Move to the first step that fails: from here on, then among the earlier ones again."""
-        start = self.steps.index(self.current)
-        for step in self.steps[start:] + self.steps[:start]:
-            self.current = step
-            [result] = self.runner.check(files, [step])
-            if not result.complete:
-                return result
-            say(output.PASS, f" Step {step.number} passes: {step.title}")
-        self.current = self.steps[-1]
-        return None
+    def check(self) -> None:
+        """The verdict is drawn first. What takes longer is added to the screen afterwards."""
+        self.draw("Checking...")
+        was_failing = self.current.number in self.results and not self.passes(self.current)
+        worked_on, page = self.current, Page()
+        with page.writing():
+            self.show_passed(self.move_on())
+        gain_at = len(page.lines)
+        if finished := self.passes(self.current) and not self.stays:
+            with page.writing():
+                say("All of these steps pass.")
+        elif self.current.number in self.results:
+            with page.writing():
+                if gain_at:
+                    say()
+                output.show_step(self.course, self.results[self.current.number], self.files)
+        self.verdict, self.page, self.choosing = page, page, None
+        self.draw()
 
-    def congratulate(self) -> None:
-        say()
-        say_command("All of these steps pass. To hand them in:", f"{program()} submit")
-        if later := [step for step in self.course.steps if step.number > self.current.number]:
-            say_command("For the electives:", f"{program()} watch {later[0].number}")
+        with page.writing():
+            self.check_the_rest()
+            if finished and self.steps == self.required and all(map(self.passes, self.required)):
+                success.show_last_screen(self.runner, self.files)
+        if was_failing and self.passes(worked_on):
+            gain = Page()
+            with gain.writing():
+                success.show_gain(self.runner, self.files, worked_on)
+            page.lines[gain_at:gain_at] = gain.lines
+        self.draw()
 
-    def show_keys(self) -> None:
-        say()
-        say((f"Watching {self.current.file}.  h hint  l lesson  r run again  q quit", "dim"))
+    def move_on(self) -> list[Step]:
+        """Go to the first step that fails: from here on, then back from the first. Returns those that now pass."""
+        steps = [step for step in self.steps if step.number >= self.first.number]
+        start, passed = steps.index(self.current), []
+        for step in steps[start:] + steps[:start]:
+            self.current, passed_before = step, self.passes(step)
+            self.check_one(step)
+            if not self.passes(step):
+                self.stays = False
+                break
+            if self.stays:
+                break
+            passed += [] if passed_before else [step]
+        else:
+            self.current = steps[-1]
+        return passed
+
+    def show_passed(self, steps: list[Step]) -> None:
+        for step in steps[-2:]:  # the header shows the others
+            say(output.PASS, (f" Step {step.number} passes: {step.title}", "bold green"))
+
+    def check_the_rest(self) -> None:
+        """So that the header also shows the steps that were done before the current one."""
+        for step in self.steps:
+            unknown = step.number not in self.results and step != self.current
+            if unknown and not self.course.is_untouched(step, self.files) and not missing_requirement(step):
+                self.check_one(step)
+
+    def check_one(self, step: Step) -> None:
+        self.results.pop(step.number, None)  # so that no old result is shown if the grader fails
+        [self.results[step.number]] = self.runner.check(self.files, [step])
+
+    def passes(self, step: Step) -> bool:
+        return step.number in self.results and self.results[step.number].complete
+
+    def draw(self, status: str = "") -> None:
+        if self.choosing:
+            draw(self.header(), self.choosing.page(), status or step_list.KEYS)
+        else:
+            draw(self.header(), self.page, status or (KEYS if self.page is self.verdict else READING_KEYS))
+
+    def header(self) -> Text:
+        done = sum(map(self.passes, self.steps))
+        header = Text.assemble(bar(done / len(self.steps)), f" {done} of {len(self.steps)} steps ")
+        for step in self.steps:
+            mark, colour = step_list.mark_of(step, self.results)
+            header.append(" ").append(f"{mark}{step.number}", f"{colour} reverse" if step == self.current else colour)
+        return header.append(f"  {self.current.file}", "dim")
