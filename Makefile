@@ -24,7 +24,7 @@ endif
 
 # The words after these targets are arguments, as in `make check-step 3`, and are not targets themselves.
 WITH_ARGUMENT := check-step check watch lesson hint reset solve replay trace trial new update verify extra
-WITHOUT := help status submit grade course-file handout gradescope
+WITHOUT := help status submit evals grade course-file handout gradescope
 ifneq ($(filter $(firstword $(MAKECMDGOALS)),$(WITH_ARGUMENT)),)
 WORDS := $(filter-out $(WITH_ARGUMENT) $(WITHOUT) test,$(MAKECMDGOALS))
 $(WORDS): ; @:
@@ -60,12 +60,13 @@ replay: ## NAME: run a transcript through your agent
 trace: ## FILE: draw a trace as a timeline
 trial: ## put your whole agent to work for a day, and see how it does
 submit: ## write the zip to hand in
+evals: ## score your agent with the scorer that you wrote in step 29
 update: ## FILE: take a newer handout, and keep your code
 new: ## DIR: start a project of your own from your agent
 verify: ## check that the course itself is sound
 check watch lesson hint reset solve replay trace trial update new verify: $(READY)
 	@$(AGENTLAB) $@ $(call flag,ARGUMENT) $(ARGS)
-status submit: $(READY)
+status submit evals: $(READY)
 	@$(AGENTLAB) $@ $(ARGS)
 
 extra: $(READY) ## NAME: install what an elective needs, anthropic or mcp

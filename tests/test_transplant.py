@@ -77,7 +77,9 @@ UNRELATED = [
 
 
 @given(
-    st.sampled_from(["return [", "return (1,", "if True", "x = '", 'x = """', "x = 1\nprint(x)\n    y = 2", "pass"]),
+    st.sampled_from(
+        ["return [", "return (1,", "if True", "x = '", 'x = """', "x = 1\nprint(x)\n    y = 2", "pass"]
+    ),
     st.lists(st.sampled_from(UNRELATED), min_size=1, max_size=3),
     st.sampled_from(["\n", "\n\n\n", "\n# mine\n"]),
 )

@@ -52,7 +52,7 @@ def _end_of(lines: list[bytes], start: int) -> int:
 
 
 def _continues(lines: list[bytes], index: int, depth: int) -> bool:
-    """Whether the line closes a bracket, or is a statement that lost its indentation in the middle of a body."""
+    """Whether the line closes a bracket, or lost its indentation in the middle of a body."""
     if lines[index].lstrip().startswith((b")", b"]", b"}")):
         return True
     unindented = list(takewhile(lambda line: _is_code(line) and _depth(line) <= depth, lines[index:]))

@@ -10,7 +10,7 @@ STYLES = {
     "cyan": ("sent",),
     "magenta": ("reply", "reasoning"),
     "green": ("tool", "answer", "returned"),
-    "yellow": ("wait", "denied", "refused", "cut", "stopped"),
+    "yellow": ("wait", "denied", "refused", "cut", "stopped", "paid", "cancelled"),
     "red": ("failure", "server", "prompt"),
 }
 

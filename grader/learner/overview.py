@@ -32,7 +32,9 @@ def show_overview(course: Course, results: Results, files: Files, notes: dict[in
     for milestone in syllabus.milestones:
         say()
         _show_score(score(results.values(), syllabus.worth_in(milestone), syllabus.scoring), milestone, begun)
-    for note in filter(None, (*_ungraded_harms(results, begun, syllabus), syllabus.late_policy, *notes.values())):
+    for note in filter(
+        None, (*_ungraded_harms(results, begun, syllabus), syllabus.late_policy, *notes.values())
+    ):
         say(note)
 
 

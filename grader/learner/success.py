@@ -3,7 +3,6 @@
 from grader.checking.runner import Runner
 from grader.course import Files, Step
 from grader.learner.overview import show_what_is_next
-from grader.terminal import say
 
 
 def show_gain(runner: Runner, files: Files, step: Step) -> None:
@@ -14,5 +13,5 @@ def show_gain(runner: Runner, files: Files, step: Step) -> None:
 def show_last_screen(runner: Runner, files: Files) -> None:
     if trial := runner.course.command_module("trial"):
         trial.show_trial(runner, files)
-        say()
-    show_what_is_next(runner.course)
+    else:
+        show_what_is_next(runner.course)

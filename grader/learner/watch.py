@@ -110,7 +110,7 @@ class Watcher:
         self.draw()
 
     def move_on(self) -> list[Step]:
-        """Go to the first step that fails: from here on, then back from the first. Returns those that now pass."""
+        """Go to the next step that fails, wrapping round. Returns the steps that newly pass."""
         steps = [step for step in self.steps if step.number >= self.first.number]
         start, passed = steps.index(self.current), []
         for step in steps[start:] + steps[:start]:
@@ -155,5 +155,7 @@ class Watcher:
         header = Text.assemble(bar(done / len(self.steps)), f" {done} of {len(self.steps)} steps ")
         for step in self.steps:
             mark, colour = step_list.mark_of(step, self.results)
-            header.append(" ").append(f"{mark}{step.number}", f"{colour} reverse" if step == self.current else colour)
+            header.append(" ").append(
+                f"{mark}{step.number}", f"{colour} reverse" if step == self.current else colour
+            )
         return header.append(f"  {self.current.file}", "dim")
