@@ -38,9 +38,7 @@ def rewrite_step(course: Course, step: Step, solve: bool, ask: bool) -> None:
     try:
         parse(after)
     except SyntaxError as error:
-        say(
-            f"The rest was left as it was, and line {error.lineno} has a syntax error: {error.msg}."
-        )
+        say(f"The rest was left as it was, and line {error.lineno} has a syntax error: {error.msg}.")
 
 
 def _back_up(course: Course, step: Step, content: bytes) -> Path:

@@ -25,7 +25,7 @@ class Page:
                 yield
             except (GraderError, InputError, OSError) as error:
                 say((str(error), "red"))
-        self.lines += Text.from_ansi(captured.get()).split()
+        self.lines += map(Text.from_ansi, captured.get().splitlines())
 
     def scroll(self, key: str) -> None:
         page = max(height() - 1, 1)

@@ -3,7 +3,7 @@
 from rich.text import Text
 
 from grader.course import Course, Step
-from grader.learner.output import FAIL, PASS, UNKNOWN
+from grader.learner.output import FAIL, PASS
 from grader.learner.overview import Results, part_title
 from grader.learner.screen import Page, height
 from grader.terminal import inert
@@ -13,7 +13,7 @@ KEYS = "up, down or a number: choose  enter: go  esc: back  q quit"
 
 def mark_of(step: Step, results: Results) -> tuple[str, str]:
     if step.number not in results:
-        return UNKNOWN
+        return "·", "dim"
     return PASS if results[step.number].complete else FAIL
 
 

@@ -1,6 +1,7 @@
 """Checks the current step on every save. It compares the files' bytes, so it needs no file events."""
 
 import contextlib
+from pathlib import Path
 
 from rich.text import Text
 
@@ -40,6 +41,10 @@ class Watcher:
         if self.current in self.required:
             return self.required
         return [step for step in self.course.steps_of(self.current.part) if step not in self.required]
+
+    @property
+    def finished(self) -> bool:
+        return self.passes(self.current) and not self.stays
 
     def run(self) -> None:
         self.check()
@@ -82,31 +87,28 @@ class Watcher:
     def check(self) -> None:
         """The verdict is drawn first. What takes longer is added to the screen afterwards."""
         self.draw("Checking...")
-        was_failing = self.current.number in self.results and not self.passes(self.current)
-        worked_on, page = self.current, Page()
-        with page.writing():
-            self.show_passed(self.move_on())
-        gain_at = len(page.lines)
-        if finished := self.passes(self.current) and not self.stays:
-            with page.writing():
-                say("All of these steps pass.")
-        elif self.current.number in self.results:
-            with page.writing():
-                if gain_at:
-                    say()
-                output.show_step(self.course, self.results[self.current.number], self.files)
-        self.verdict, self.page, self.choosing = page, page, None
-        self.draw()
+        worked_on, was_failing = self.current, self.fails(self.current)
+        news, rest = Page(), Page()
+        with news.writing():
+            self.announce(self.move_on())
+        if not self.finished and (result := self.results.get(self.current.number)):
+            with rest.writing():
+                output.show_step(self.course, result, self.files)
+        self.show_verdict(news, rest)
 
-        with page.writing():
+        with rest.writing():
             self.check_the_rest()
-            if finished and self.steps == self.required and all(map(self.passes, self.required)):
+        if self.finished and self.steps == self.required and all(map(self.passes, self.required)):
+            with rest.writing():
                 success.show_last_screen(self.runner, self.files)
-        if was_failing and self.passes(worked_on):
-            gain = Page()
-            with gain.writing():
+        elif was_failing and self.passes(worked_on):
+            with news.writing():
                 success.show_gain(self.runner, self.files, worked_on)
-            page.lines[gain_at:gain_at] = gain.lines
+        self.show_verdict(news, rest)
+
+    def show_verdict(self, news: Page, rest: Page) -> None:
+        self.verdict = self.page = Page([*news.lines, *([Text()] if news.lines else []), *rest.lines])
+        self.choosing = None
         self.draw()
 
     def move_on(self) -> list[Step]:
@@ -126,9 +128,13 @@ class Watcher:
             self.current = steps[-1]
         return passed
 
-    def show_passed(self, steps: list[Step]) -> None:
-        for step in steps[-2:]:  # the header shows the others
-            say(output.PASS, (f" Step {step.number} passes: {step.title}", "bold green"))
+    def announce(self, passed: list[Step]) -> None:
+        """On one line, with only the last step that passed. The header shows the others."""
+        sentences = [f"Step {step.number} passes: {step.title}." for step in passed[-1:]]
+        if self.finished:
+            sentences.append("All of these steps pass.")
+        if sentences:
+            say(output.PASS, " ", (" ".join(sentences), "bold green"))
 
     def check_the_rest(self) -> None:
         """So that the header also shows the steps that were done before the current one."""
@@ -144,6 +150,9 @@ class Watcher:
     def passes(self, step: Step) -> bool:
         return step.number in self.results and self.results[step.number].complete
 
+    def fails(self, step: Step) -> bool:
+        return step.number in self.results and not self.passes(step)
+
     def draw(self, status: str = "") -> None:
         if self.choosing:
             draw(self.header(), self.choosing.page(), status or step_list.KEYS)
@@ -158,4 +167,4 @@ class Watcher:
             header.append(" ").append(
                 f"{mark}{step.number}", f"{colour} reverse" if step == self.current else colour
             )
-        return header.append(f"  {self.current.file}", "dim")
+        return header.append(f"  {Path(self.current.file).name}", "dim")
