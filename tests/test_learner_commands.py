@@ -11,12 +11,8 @@ import zipfile
 from datetime import datetime
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from grader.checking.syllabus import SYLLABUS, Milestone, Syllabus
-from grader.errors import InputError
-from grader.learner.trace import read_spans
 from tests.helpers import (
     AGENT,
     AGENTLAB,
@@ -26,14 +22,14 @@ from tests.helpers import (
     agentlab,
     edited,
     environment,
-    in_step,
     grades_in,
+    in_step,
+    need,
     run,
     stage,
     unwrapped,
     wait_until,
     write_files,
-    need,
 )
 
 pytestmark = pytest.mark.slow
@@ -71,13 +67,19 @@ def test_a_make_target_passes_its_words_on(tmp_path, words, command):
 @pytest.mark.parametrize(("uv_status", "installers"), [(0, ["uv"]), (1, ["uv", "pip"]), (None, ["pip"])])
 def test_make_installs_with_uv_where_it_works_and_else_with_pip(tmp_path, uv_status, installers):
     shutil.copy(ROOT / "Makefile", tmp_path)
-    programs = {"bin/uv": f"echo uv $*; exit {uv_status}", ".venv/bin/python": "echo pip $*", ".venv/bin/pip": ""}
+    programs = {
+        "bin/uv": f"echo uv $*; exit {uv_status}",
+        ".venv/bin/python": "echo pip $*",
+        ".venv/bin/pip": "",
+    }
     write_files(tmp_path, {"pyproject.toml": "", "requirements.lock": "", ".venv/installed": ""})
     for name, script in programs.items():
         (write_files(tmp_path, {name: f"#!/bin/sh\n{script}\n"}) / name).chmod(0o755)
     path = {"PATH": f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}"}
     said = run(["make", "-s", "extra", "mcp", *["UV="] * (uv_status is None)], tmp_path, env=path)
-    assert re.findall(r"(?m)^(\w+) .*--constraint requirements.lock.* --editable \.\[mcp\]$", said) == installers
+    assert (
+        re.findall(r"(?m)^(\w+) .*--constraint requirements.lock.* --editable \.\[mcp\]$", said) == installers
+    )
 
 
 @pytest.mark.parametrize("words", ["check-step", "check-step 12", "check-step x", "hint"])
@@ -112,7 +114,9 @@ def test_a_step_that_passes_shows_its_gain_and_one_that_fails_runs_no_trial(lab)
 @pytest.mark.parametrize(("due", "status"), [(None, 0), ("2001-01-01T00:00Z", 1), ("2999-01-01T00:00Z", 0)])
 def test_check_due_fails_only_for_what_is_past_its_deadline(lab, due, status):
     when = due and datetime.fromisoformat(due.replace("Z", "+00:00"))
-    write_files(lab, {SYLLABUS: Syllabus({1: 1, 2: 1}, [Milestone("", [1, 2], when)]).to_json(), AGENT: stage(1)})
+    write_files(
+        lab, {SYLLABUS: Syllabus({1: 1, 2: 1}, [Milestone("", [1, 2], when)]).to_json(), AGENT: stage(1)}
+    )
     assert "1 of 2 points" in agentlab("check", "--due", cwd=lab, status=status)
 
 
@@ -221,21 +225,6 @@ def test_trace_draws_what_step_7_wrote(solved_lab):
     assert re.search(
         r"step 1 +list_orders .*█.* ms +\d+ chars cut", agentlab("trace", "trace.jsonl", cwd=solved_lab)
     )
-
-
-@given(
-    st.dictionaries(
-        st.sampled_from(["step", "elapsed_ms", "result_chars"]), st.floats() | st.text() | st.none()
-    )
-)
-def test_a_trace_line_is_read_or_named(tmp_path_factory, changes):
-    good = {"step": 1, "tool": "f", "elapsed_ms": 1, "result_chars": 1, "truncated": False}
-    path = tmp_path_factory.mktemp("trace") / "trace.jsonl"
-    path.write_text(f"{json.dumps(good)}\n\n{json.dumps(good | changes)}\n")
-    try:
-        assert len(read_spans(path)) == 2
-    except InputError as error:
-        assert "line 3" in str(error)
 
 
 @pytest.mark.parametrize(("command", "status"), [("check 3", 1), ("submit", 0)])

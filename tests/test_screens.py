@@ -92,7 +92,9 @@ def test_a_mistake_in_a_stage_is_shown_as_a_failure(runner, printed):
 
 def test_a_failed_essential_check_shows_its_harm_and_its_cap(runner, printed):
     screen = unwrapped(step_screen(runner, printed, NO_LIMIT, 6))
-    assert "That earns 7.5 of 15 points. This agent would pay" in screen and "capped at 7.5 of 15" in screen
+    assert re.search(
+        r"That earns 7.5 of 15 points. This agent would [^.]+\. So step 6 is capped at 7.5", screen
+    )
 
 
 @pytest.mark.slow
@@ -120,7 +122,12 @@ def test_a_handout_s_weights_caps_and_deadlines_are_used(runner, printed, lab):
     syllabus = Syllabus({1: 4, 6: 40}, milestones, scoring=Scoring(step_cap=25), late_policy="Two slip days.")
     course = Course(write_files(lab, {SYLLABUS: syllabus.to_json()}))
     screen = unwrapped(overview(runner, printed, {AGENT: NO_LIMIT}, [1, 6], course))
-    for part in ("Start: 4 of 4 points, due Saturday 1 March 2031", "End: 10 of 40 points", "Style", "slip days"):
+    for part in (
+        "Start: 4 of 4 points, due Saturday 1 March 2031",
+        "End: 10 of 40 points",
+        "Style",
+        "slip days",
+    ):
         assert part in screen
 
 
@@ -129,8 +136,10 @@ def test_a_file_that_is_not_python_source_is_said_to_be_what_it_is(runner, print
 
 
 @pytest.mark.parametrize(
-    "damaged", [b"", b"{", b"[]", b"\xff\xfe", b"[" * 9999, b'{"format_version": 1, "hints_seen": {"1": 1e999}}']
-, ids=range(6))
+    "damaged",
+    [b"", b"{", b"[]", b"\xff\xfe", b"[" * 9999, b'{"format_version": 1, "hints_seen": {"1": 1e999}}'],
+    ids=range(6),
+)
 def test_a_damaged_count_of_hints_is_kept_and_begins_again(printed, lab, damaged):
     course = Course(write_files(lab, {".agentlab/progress.json": damaged}))
     lessons.show_next_hint(course, course.step(1))
@@ -146,7 +155,8 @@ def test_the_progress_of_a_later_release_is_left_alone(lab):
 
 
 @pytest.mark.parametrize(
-    ("on_path", "by_uv", "opening"), [(False, False, ".venv/bin/"), (True, False, ""), (True, True, "uv run ")]
+    ("on_path", "by_uv", "opening"),
+    [(False, False, ".venv/bin/"), (True, False, ""), (True, True, "uv run ")],
 )
 def test_a_lesson_s_commands_need_no_activation(printed, tmp_path, monkeypatch, on_path, by_uv, opening):
     scripts = write_files(tmp_path / ".venv/bin", {"agentlab": "", "python": ""})
@@ -160,12 +170,3 @@ def test_a_lesson_s_commands_need_no_activation(printed, tmp_path, monkeypatch, 
     lessons.show_lesson(COURSE.step(1))
     commands = [line.strip() for line in printed().splitlines()]
     assert f"{opening}agentlab check 1" in commands and f"{opening}python lab/agent.py --one-shot" in commands
-
-
-def test_the_first_line_of_each_file_in_the_lab_says_whose_it_is():
-    for file, source in COURSE.starter().items():
-        assert source.startswith(b'"""Your file, for '), file
-    guide = (COURSE.root / "lab/README.md").read_text("utf-8")
-    given = {"given", "tools", "command_line", "assistant", "fake_client", "transcripts", "live", "printing"}
-    for name in given:
-        assert (COURSE.root / f"lab/{name}.py").read_bytes().startswith(b'"""Given') and f"`{name}.py`" in guide

@@ -1,5 +1,6 @@
 """`reset` and `solve` change one step of a learner's file, and no other byte."""
 
+import ast
 import codecs
 import re
 
@@ -28,7 +29,7 @@ def rewritten(lab, source, number, solve):
 
 
 @pytest.mark.parametrize("style", STYLES)
-@pytest.mark.parametrize("step", COURSE.steps, ids=lambda step: step.folder.name)
+@pytest.mark.parametrize("step", COURSE.steps_of(1), ids=lambda step: step.folder.name)
 def test_solve_and_reset_change_their_own_step_alone(lab, step, style):
     others = [other.number for other in COURSE.steps if other != step]
     without, whole = (STYLES[style](COURSE.solved(numbers)[step.file]) for numbers in (others, None))
@@ -36,6 +37,21 @@ def test_solve_and_reset_change_their_own_step_alone(lab, step, style):
     assert rewritten(lab, whole, step.number, solve=False) == without
     backups = sorted((lab / ".agentlab/backups").iterdir())
     assert [backup.read_bytes() for backup in backups] == [without, whole]
+
+
+@pytest.mark.parametrize("step", COURSE.steps_of(2), ids=lambda step: step.name)
+def test_a_step_of_part_two_is_solved_with_its_helpers_and_reset(lab, step):
+    def code_in(source):
+        return sorted(map(ast.dump, ast.parse(source).body))
+
+    starter, key = COURSE.starter()[step.file], COURSE.solved()[step.file]
+    assert rewritten(lab, starter, step.name, solve=True) == key
+    assert rewritten(lab, key, step.name, solve=False) == starter
+
+    solved = rewritten(lab, STYLES["Windows"](starter + b"mine = 1\n"), step.name, solve=True)
+    assert code_in(solved) == code_in(key + b"mine = 1\n") and b"# TODO" not in solved
+    back = rewritten(lab, solved, step.name, solve=False)
+    assert COURSE.is_untouched(step, {step.file: back}) and b"mine = 1" in back
 
 
 @pytest.mark.parametrize("style", ["beginner", "functional", "objects"])
@@ -99,7 +115,7 @@ def test_reset_takes_all_of_a_function_whose_string_has_lines_at_the_margin():
     [
         (STARTER.decode().encode("utf-16"), "UTF-16"),
         (b"{\\rtf1\\ansi def}", "RTF"),
-        (edited(STARTER, "def parse_tool_calls", "df parse_tool_calls"), "syntax error"),
+        (b"while True\n", "syntax error"),
     ],
     ids=range(3),
 )

@@ -7,6 +7,7 @@ import click
 
 from grader.cli.parameters import NEW_FILE, UserPath, step_number, yes
 from grader.course import find_course
+from grader.course.commands import module_for
 
 
 @click.command()
@@ -93,8 +94,6 @@ def solve(number: str | None, yes: bool) -> None:
 @click.option("--show-reasoning", is_flag=True, help="Show the model's reasoning too.")
 def replay(name: str | None, solution: bool, show_reasoning: bool) -> None:
     """Run a transcript through your agent, turn by turn. NAME is one of fixtures/, or your recording."""
-    from grader.course.commands import module_for
-
     course = find_course()
     module = module_for(course, "replay")
     if not name:
@@ -107,9 +106,7 @@ def replay(name: str | None, solution: bool, show_reasoning: bool) -> None:
 @click.argument("file", type=UserPath(dir_okay=False))
 def trace(file: Path) -> None:
     """Draw a trace file as a timeline."""
-    from grader.learner.trace import draw
-
-    draw(file)
+    module_for(find_course(), "trace").draw(file)
 
 
 @click.command()

@@ -1,5 +1,6 @@
 """`reset` and `solve`: rewrite one step in a learner's file, with a backup."""
 
+import re
 from itertools import count
 from pathlib import Path
 
@@ -27,7 +28,12 @@ def rewrite_step(course: Course, step: Step, solve: bool, ask: bool) -> None:
     before = course.working_copy().get(step.file)  # read after the question, in case of a save meanwhile
     if before and (problem := not_source(step.file, before)):
         raise InputError(f"{problem} Nothing was changed.")
-    after = donor if before is None else transplant(before, donor, names)
+    if before in (None, starter) or course.has_key and before == course.solved([step.number])[step.file]:
+        after = donor  # none of the file is the learner's own, so the key's helpers can come or go too
+    else:
+        after = transplant(before or b"", donor, names)
+    if solve:  # where the starter marks a place for helpers
+        after = re.sub(rb"(?m)^# TODO step %d\r?\n" % step.number, b"", after)
     if after == before:
         say(f"Step {step.number} is like that already. Nothing was changed.")
         return
