@@ -50,7 +50,9 @@ class ModelCalls:
     def _request(self, messages: list[Message]) -> Message:
         response: Any
         try:
-            response = self.parts.agent.call_model(messages)
+            # Its log would show the statuses that ModelClient makes up for step 5, and not the server's.
+            with overridden(self.parts.agent, log=lambda text: None):
+                response = self.parts.agent.call_model(messages)
         except openai.APIStatusError:  # until step 5 is written
             response = None
         if response is not None:

@@ -77,6 +77,8 @@ class Parts:
     def _record_model_call(self, latency_ms: float, tokens: int, failure: Failure | None) -> None:
         self.session.run.tokens += tokens  # summaries and failed attempts cost tokens too
         self.on_event("text ends", "")
+        if failure and failure.kind == "retry":
+            self.on_event("note", f"A request failed. {failure.cause}")
         self.agent.trace(
             {
                 **self.trace_fields("model", time.time() - latency_ms / 1000),
