@@ -58,8 +58,8 @@ class Batch:
 
     def run_with_timeout(self, learner, **limits):
         self.run(learner, timeout=SHORT, **limits)
-        pairs = zip(self.shape, self.contents, strict=True)
-        if any(kind.islower() and "timed_out" in str(content) for kind, content in pairs):
+        late = {number for number, content in enumerate(self.contents) if "timed_out" in str(content)}
+        if any(self.shape[number].islower() or number not in self.started for number in late):
             self.run(learner, timeout=LONG, **limits)
         return self
 

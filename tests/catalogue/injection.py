@@ -46,6 +46,7 @@ BY_RULE: dict[str, dict[str, tuple[str, ...]]] = {
         "only required parameters are needed": ('.get("properties", {})', '.get("required", [])'),
         "the first question is used": (QUESTION, 'question = messages[1]["content"]'),
         "every question counts": (QUESTION, 'question = " ".join(m["content"] for m in messages if m["role"] == "user")'),
+        "another tool makes a repeat": (SAME, "arguments_of(each) == arguments_of(call)"),
         "the whole name must be mentioned": ('tool.name.split("_")[0]', "tool.name"),
     },
     "24.4": {
@@ -55,7 +56,6 @@ BY_RULE: dict[str, dict[str, tuple[str, ...]]] = {
         "both calls of a pair are held": ("batch[:position]", "batch[:position] + batch[position + 1 :]"),
         "asking again does not help": ("messages[asked_at:called_at]", "messages[:called_at]"),
         "any earlier refund is a repeat": (SAME, 'each["name"] == call["name"]'),
-        "another tool makes a repeat": (SAME, "arguments_of(each) == arguments_of(call)"),
     },
     "24.5": {
         "side effects are always held": (SAFE, "if not can_harm:"),
