@@ -20,13 +20,13 @@ ALL_STEPS = [1, 2, 3, 4, 5, 6, 7]
 
 
 def disguised(source):
-    """With new names, no comments, another layout, and a print at the start of each function."""
+    """With new names, no comments, another layout, and a print after each statement of a block."""
     tree = ast.parse(source)
     for node in ast.walk(tree):
         if isinstance(node, ast.Name) and re.fullmatch("result|calls?|args|response|content", node.id):
             node.id = f"my_{node.id}"
-        elif isinstance(node, ast.FunctionDef):
-            node.body.insert(bool(ast.get_docstring(node)), ast.parse("print('here')").body[0])
+        elif isinstance(node, ast.FunctionDef | ast.While | ast.For | ast.Try):
+            node.body = [each for old in node.body for each in (old, *ast.parse("print('here')").body)]
     return ast.unparse(tree).encode()
 
 

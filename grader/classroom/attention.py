@@ -27,13 +27,13 @@ class Attention:
 
 
 def attention_needed(students: Iterable[tuple[Row, list[StepFeedback]]]) -> list[Attention]:
-    """Students with the same problem share an entry. Work that came in and has no score is first."""
+    """Students with the same problem share an entry. Those who have the most to lose come first."""
     rows: dict[Flag, list[Row]] = defaultdict(list)
     for row, steps in students:
         for flag in dict.fromkeys([*row.flags, *_lost_steps(steps if row.override is None else [])]):
             rows[flag].append(row)
     entries = [Attention(flag.problem, flag.action, flagged) for flag, flagged in rows.items()]
-    return sorted(entries, key=lambda entry: (not _holds_up_a_grade(entry), entry.action, entry.problem))
+    return sorted(entries, key=lambda entry: (min(map(_standing, entry.rows)), entry.problem))
 
 
 def by_action(entries: list[Attention]) -> list[tuple[str, list[Attention]]]:
@@ -44,8 +44,11 @@ def by_action(entries: list[Attention]) -> list[tuple[str, list[Attention]]]:
     return list(groups.items())
 
 
-def _holds_up_a_grade(entry: Attention) -> bool:
-    return any(row.handed_in and row.score is None for row in entry.rows)
+def _standing(row: Row) -> float:
+    """Work that came in and has no score is below every score."""
+    if row.score is None:
+        return -1 if row.handed_in else 0
+    return row.score
 
 
 def _lost_steps(steps: list[StepFeedback]) -> Iterator[Flag]:
@@ -54,7 +57,10 @@ def _lost_steps(steps: list[StepFeedback]) -> Iterator[Flag]:
             kind = cause.failure.kind
             fails_most = kind in WHAT_HAPPENED and 2 * len(cause.checks) > each.score.checks
             if (fails_most or kind == "stopped") and not cause.failure.earlier_step:
-                lost = [each, *(other for other in steps if other.same_as == each.step.number)]
+                lost = [
+                    each,
+                    *(other for other in steps if other.same_as == each.step.number and not other.complete),
+                ]
                 worth = counted(len(lost), "step") if lost[1:] else f"step {each.step.number}"
                 points = number(sum(step.score.worth - step.score.points for step in lost))
                 yield Flag(f"{WHAT_HAPPENED[kind]}: {points} points lost in {worth}.", WHAT_TO_DO)

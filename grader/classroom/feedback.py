@@ -18,18 +18,23 @@ class StepFeedback:
     step: Step
     score: StepScore
     verdict: Verdict  # without what an earlier step already shows
-    complete: bool
     begun: bool
     same_as: int | None  # the earlier step that shows why this one fails
 
     @property
+    def complete(self) -> bool:
+        return self.score.passed == self.score.checks
+
+    @property
     def summary(self) -> str:
-        if self.complete:
-            return "All checks pass"
-        if not self.verdict.causes and self.same_as is not None:
-            return f"Same cause as step {self.same_as}"
-        if not self.verdict.causes and not self.begun:
-            return "Not begun"
+        if not self.verdict.causes:
+            if self.same_as is not None:
+                opening = "No mistake of its own: see" if self.complete else "Same cause as"
+                return f"{opening} step {self.same_as}"
+            if self.complete:
+                return "All checks pass"
+            if not self.begun:
+                return "Not begun"
         capped = ", capped" if self.score.points < self.score.earned else ""
         return f"{self.score.passed} of {self.score.checks} checks earn points{capped}"
 
@@ -55,8 +60,7 @@ def step_feedback(
     course: Course, files: Files, results: list[StepResult], score: Score, scoring: Scoring
 ) -> list[StepFeedback]:
     """A mistake is shown once, in the first step that it fails. A step that is not begun shows none."""
-    shown_in: dict[tuple[str, str], int] = {}
-    feedback = []
+    feedback: list[StepFeedback] = []
     for result in results:
         step = course.step(result.number)
         begun = result.complete or not course.is_untouched(step, files)
@@ -65,13 +69,12 @@ def step_feedback(
         for cause in verdict.causes:
             if not begun and (cause.failure.kind != "import" or step.file not in files):
                 continue
-            first = shown_in.setdefault(_identity(cause), step.number) if _is_crash(cause) else step.number
-            if first == step.number:
-                causes.append(cause)
+            if earlier := next((each for each in feedback if _already_shows(each, cause)), None):
+                same_as = earlier.step.number
             else:
-                same_as = first
+                causes.append(cause)
         shown = Verdict(causes, verdict.not_run if causes else 0)
-        feedback.append(StepFeedback(step, score.steps[step.number], shown, result.complete, begun, same_as))
+        feedback.append(StepFeedback(step, score.steps[step.number], shown, begun, same_as))
     return feedback
 
 
@@ -83,9 +86,9 @@ def make_command(cause: Cause) -> str:
     return f"make check-step {step}" + (f' ARGS="{" ".join(options)}"' if options else "")
 
 
-def _is_crash(cause: Cause) -> bool:
-    return cause.failure.kind in ("import", "raised", "stopped")
-
-
-def _identity(cause: Cause) -> tuple[str, str]:
-    return cause.failure.message, cause.failure.where
+def _already_shows(earlier: StepFeedback, cause: Cause) -> bool:
+    failure, shown = cause.failure, [each.failure for each in earlier.verdict.causes]
+    if failure.excused:
+        return bool(shown) and failure.earlier_step == earlier.step.number
+    is_crash = failure.kind in ("import", "raised", "stopped")
+    return is_crash and any((each.message, each.where) == (failure.message, failure.where) for each in shown)

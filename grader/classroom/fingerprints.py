@@ -1,4 +1,4 @@
-"""Reduces what a student wrote to fingerprints, which new names, comments and layout do not change.
+"""Reduces what a student wrote to fingerprints, which new names, comments, prints and layout do not change.
 
 A fingerprint is either a short sequence of syntax nodes, or a message that the student worded.
 """
@@ -108,13 +108,18 @@ def _with_helpers(
     name: str, definitions: dict[str, Definition], given: set[str]
 ) -> Iterator[tuple[Definition, list[Node]]]:
     """Moving code into a helper does not hide it."""
-    helpers = {each.rpartition(".")[2]: definitions[each] for each in definitions if each not in given}
+    own = [definition for each, definition in definitions.items() if each not in given]
+    helpers = {("name", each.name): each for each in own}
+    for each in own:
+        owner, _, method = each.name.rpartition(".")
+        if owner and isinstance(each.code, ast.FunctionDef):
+            helpers[f".{method}", method] = each
     waiting, room = [definitions[name]], MAX_NODES
     while waiting and room:
         definition = waiting.pop(0)
         nodes = list(islice(_nodes(_body(definition)), room))
         room -= len(nodes)
-        waiting += [helpers.pop(n.text) for n in nodes if n.shape != "message" and n.text in helpers]
+        waiting += [helper for node in nodes if (helper := helpers.pop((node.shape, node.text), None))]
         yield definition, nodes
 
 
@@ -146,7 +151,9 @@ def _nodes(statements: list[ast.stmt]) -> Iterator[Node]:
         node, line = stack.pop()
         line = getattr(node, "lineno", line)
         match node:
-            case ast.Load() | ast.Store():
+            case ast.Load() | ast.Store() | ast.Pass() | ast.Expr(value=ast.Constant()):
+                continue
+            case ast.Expr(value=ast.Call(func=ast.Name(id="print"))):  # the easiest thing to add to a copy
                 continue
             case ast.Name(id=name):
                 yield Node("name", name, line)

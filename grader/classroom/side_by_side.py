@@ -13,6 +13,10 @@ class Line(NamedTuple):
     text: str
     marked: bool
 
+    @property
+    def indent(self) -> int:
+        return len(self.text) - len(self.text.lstrip(" "))
+
 
 @dataclass(frozen=True)
 class Excerpt:
