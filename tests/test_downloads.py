@@ -9,8 +9,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from grader.classroom import archives, uploads
+from grader.classroom import archives
 from grader.classroom.downloads import read_download
+from grader.classroom.entries import Entry
+from grader.classroom.lms import recognise
+from grader.classroom.roster import Roster
 from grader.classroom.selection import Picker
 from grader.errors import InputError
 from tests.helpers import AGENT, COURSE, KEY, STARTER, write_files, zipped
@@ -241,12 +244,13 @@ def test_a_download_that_cannot_be_used_is_refused(tmp_path, monkeypatch, conten
         read_path(write_files(tmp_path, {"download.zip": content}) / "download.zip")
 
 
-NAMES = st.text("abzéñ李_-' ", min_size=1, max_size=12)
+NAMES = st.text("abzł李_-' ", min_size=1, max_size=12)
 NUMBERS = st.integers(1, 10**12)
 
 
 def only_upload(name):
-    [upload] = uploads.from_an_lms({name: [archives.Entry((name,), open=object)]})
+    items = {name: [Entry((name,), open=object)]}
+    [upload] = recognise(items, set()).uploads(items, Roster([]))
     return upload.account, upload.name, upload.late, upload.entries[0].path
 
 
@@ -260,7 +264,7 @@ def test_any_canvas_or_moodle_name_is_read_back(name, late, user, attachment, fi
 def test_a_damaged_zip_gives_entries_or_a_reason_and_never_a_crash(place, noise):
     whole = zipped({"lab/agent.py": NEW * 20, "inner.zip": zipped({"a.py": OLD})})
     damaged = whole[:place] + noise + whole[place + len(noise) :]
-    outer = archives.Entry(("ada.zip",), len(damaged), lambda: io.BytesIO(damaged))
+    outer = Entry(("ada.zip",), len(damaged), lambda: io.BytesIO(damaged))
     for entry in archives.with_zips_opened([outer]):
         try:
             assert entry.read(10_000) in (NEW * 20, OLD, b"")

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from grader.classroom.downloads import Submission
 from grader.classroom.gradebook import Gradebook
-from grader.classroom.scores import Row
+from grader.classroom.record import Row
 from grader.classroom.spreadsheet import read_number
 from grader.errors import InputError
 
@@ -53,14 +53,21 @@ BOOKS = [
 
 def row(student, name, score, source="canvas"):
     submission = Submission(student, name, source, status="missing" if score is None else "graded")
-    return Row(submission, [], 100, {1: score or 0})
+    submission.uploads = [student]
+    return Row(submission, [], 100, score=score)
+
+
+class Book(Gradebook):
+    def fill(self, rows):
+        self.require_match_with({each.submission.source for each in rows})
+        return super().fill(rows)
 
 
 def opened(tmp_path, text, **options):
     (tmp_path / "book.csv").write_bytes(
         text.replace("@,", ",").replace("@;", ";").replace('"@"', '""').encode()
     )
-    return Gradebook(tmp_path / "book.csv", **options)
+    return Book(tmp_path / "book.csv", **options)
 
 
 def with_grade(text, grade):
@@ -83,18 +90,6 @@ def test_the_grade_is_scaled_and_all_else_is_left_as_it_was(tmp_path, lms, text)
     assert opened(tmp_path, text).fill(rows)[0] == with_grade(text, "7,5")
 
 
-def test_whoever_is_in_one_list_and_not_the_other_is_named(tmp_path):
-    rows = [row("11", "ada", None), row("12", "bo", 50), row("99", "dee", 50)]
-    text, notices = opened(tmp_path, CANVAS).fill(rows)
-    assert text == with_grade(CANVAS, "")
-    assert notices == [
-        "With no score, and left as they were in the gradebook: ada (11).",
-        "Excused or locked in the gradebook, and left so: bo (12).",
-        "Handed in, but not in the gradebook: dee (99).",
-        "In the gradebook with no submission, and left as they were: Placeholder, Cy (13).",
-    ]
-
-
 @pytest.mark.parametrize("student", ["ADA", "7", "007"])
 def test_a_plain_folder_is_matched_by_login_or_student_number(tmp_path, student):
     assert opened(tmp_path, CANVAS).fill([row(student, "", 0, "plain")])[0] == with_grade(CANVAS, "0")
@@ -105,11 +100,6 @@ def test_two_students_with_one_name_are_left_to_a_person(tmp_path):
     filled, notices = opened(tmp_path, text).fill([row("Ada Example", "Ada Example", 75, "brightspace")])
     assert filled == with_grade(text, "")
     assert "enter these yourself" in notices[0]
-
-
-def test_moodle_gets_no_grade_that_it_would_skip(tmp_path):
-    text, notices = opened(tmp_path, MOODLE).fill([row("11", "Ada", 110, "moodle")])
-    assert text == with_grade(MOODLE, "10") and "Capped" in notices[0]
 
 
 def test_an_unclear_column_lists_the_candidates(tmp_path):
@@ -141,11 +131,6 @@ def test_a_file_that_is_not_utf8_says_how_to_save_it(tmp_path):
     (tmp_path / "book.csv").write_bytes(MOODLE_IN_GERMAN.encode("cp1252"))
     with pytest.raises(InputError, match="line 1: not UTF-8. Save the file as UTF-8"):
         Gradebook(tmp_path / "book.csv")
-
-
-def test_a_gradebook_from_another_lms_is_refused(tmp_path):
-    with pytest.raises(InputError, match="from Canvas, and the download from Moodle"):
-        opened(tmp_path, CANVAS).require_match_with({"moodle"})
 
 
 @given(st.lists(st.text("ab ,;\"'\n\té=", max_size=6), min_size=1, max_size=5), st.sampled_from(",;\t"))

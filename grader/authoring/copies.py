@@ -12,7 +12,7 @@ from grader.errors import InputError
 from grader.files import write_whole
 
 COURSE_SUFFIXES = {".py", ".json", ".jsonl", ".md", ".ipynb", ".jinja", ".png", ".svg"}
-ENGINE_SUFFIXES = {".py", ".html", ".css", ".sh"}
+ENGINE_SUFFIXES = {".py", ".html", ".css", ".js", ".sh"}
 WRITTEN_BY_RUNS = {"audit.jsonl", "oneshot.json", "refunds.jsonl", "runs.jsonl", "trace.jsonl"}
 # steps/scaffold/ holds the top of a new lab, under names that do not take effect there.
 SCAFFOLD = {"README.md": "README.md", "gitignore": ".gitignore", "check.yml": ".github/workflows/check.yml"}

@@ -1,17 +1,40 @@
-"""Fills in one column of the instructor's own exported gradebook."""
+"""The instructor's own exported gradebook: who is in it, and its columns filled in."""
 
 import re
-import unicodedata
-from collections import Counter, defaultdict
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
-from grader.classroom.gradebook_formats import Layout, Person, recognise
-from grader.classroom.scores import Row, number
+from grader.classroom.lms import KNOWN
+from grader.classroom.lms.base import Layout, Lms, Table
+from grader.classroom.roster import Roster
 from grader.classroom.spreadsheet import SEPARATORS, Spreadsheet, read_number
+from grader.classroom.submission import Submission
 from grader.errors import InputError
 
-EXCUSED = {"ex", "excused", "exempt"}
-OWN_IDS = ("plain", "gradescope")  # these downloads name students by whatever id the class uses
+NOT_GRADED = {"ex", "excused", "exempt", "n/a"}  # N/A: Canvas has not assigned it to them
+HEADER_ROWS = 10  # a title may stand above the header
+
+
+class Graded(Protocol):
+    @property
+    def submission(self) -> Submission: ...
+    @property
+    def final_score(self) -> float | None: ...
+    @property
+    def max_score(self) -> float: ...
+
+
+@dataclass(frozen=True)
+class ChangedCell:
+    student: str
+    name: str
+    column: str
+    old: str
+    new: str
+    maximum: float
 
 
 class Gradebook:
@@ -19,86 +42,86 @@ class Gradebook:
 
     def __init__(self, path: Path, column: str | None = None, out_of: float | None = None) -> None:
         self._path = path
-        self._sheet, self._layout = _open(path)
-        self._column = self._choose_column(column)
+        self._sheet, self._lms, self._layout = _open(path)
+        self._is_anonymous = False
+        self.roster = Roster(self._layout.people)
+        self.changes: list[ChangedCell] = []
+        self.select(column, out_of)
+
+    def select(self, column: str | None, out_of: float | None = None) -> None:
+        """Chooses the column that `fill` fills."""
+        self._column = self._find_column(column)
         self.title = self._layout.header[self._column]
         written = self._layout.maxima.get(self._column, "")
         self._maximum = out_of or read_number(written)
-        if not self._maximum and (written or self._layout.lms != "brightspace"):
+        if not self._maximum and (written or self._lms.states_maximum):
             problem = (
                 f"is {written!r}, which is not plainly a number above 0" if written else "is not in the file"
             )
-            raise InputError(f"{path}: the maximum of {self.title!r} {problem}. Give it with --out-of.")
+            raise InputError(f"{self._path}: the maximum of {self.title!r} {problem}. Give it with --out-of.")
+
+    def enrol(self, source: Lms, submissions: list[Submission]) -> list[Submission]:
+        """Finds each submission's student, and adds the students who handed in nothing."""
+        if source.has_own_ids and source is not self._lms:
+            raise InputError(
+                f"{self._path} is from {self._lms.name.title()}, and the download from {source.name.title()}."
+            )
+        matches = source.match(submissions, self.roster)
+        self._is_anonymous = matches is None
+        return submissions if matches is None else self.roster.enrol(matches, source.absent)
 
     def require_match_with(self, sources: set[str]) -> None:
-        lms = self._layout.lms
-        if not sources & {lms, *OWN_IDS}:
-            raise InputError(
-                f"{self._path} is from {lms.title()}, and the download from {min(sources).title()}."
-            )
-        if (
-            lms in sources
-            and self._layout.people
-            and not any(person.lms_id for person in self._layout.people)
-        ):
-            raise InputError(
-                f"{self._path} has no names, and a Brightspace download has nothing else to match. "
-                "Export it again with First Name and Last Name."
-            )
+        """For a caller that does not give the gradebook to `read_download`."""
+        from grader.classroom.lms.plain import Plain
 
-    def fill(self, rows: list[Row]) -> tuple[str, list[str]]:
-        """The filled-in file, and notices that name everyone whose cell was left as it was."""
-        left: dict[str, list[str]] = defaultdict(list)
-        matches = self._match(rows)
-        claims = Counter(person.row for people in matches for person in people)
-        mark = self._sheet.decimal_mark()
-        for row, people in zip(rows, matches, strict=True):
+        self._source = next((lms for lms in KNOWN if lms.name in sources), Plain(""))
+
+    def fill(self, rows: Iterable[Graded]) -> tuple[str, list[str]]:
+        """The filled-in file, and notices that name each cell that was skipped, replaced or is too high."""
+        listed: dict[str, list[str]] = defaultdict(list)
+        if hasattr(self, "_source"):
+            self.enrol(self._source, [row.submission for row in rows])
+        decimal_mark = self._sheet.decimal_mark()
+        for row in () if self._is_anonymous else rows:
             who = row.submission
-            label = who.student if who.name in ("", who.student) else f"{who.name} ({who.student})"
-            if reason := self._reason_to_skip(row, people, claims):
-                left[reason].append(label)
+            if reason := self._reason_to_skip(row):
+                listed[reason].append(who.label)
                 continue
             maximum = self._maximum or row.max_score
-            scaled = (row.score or 0) * maximum / row.max_score if row.max_score else 0
-            if scaled > maximum + 0.005 and self._layout.lms == "moodle":
-                scaled = maximum
-                left["Capped at the maximum, since Moodle skips a higher grade"].append(label)
-            self._sheet.set(people[0].row, self._column, number(scaled).replace(".", mark))
-        for person in self._layout.people:
-            if person.row not in claims:
-                left["In the gradebook with no submission, and left as they were"].append(person.label)
+            grade = round((row.final_score or 0) * maximum / row.max_score, 2) if row.max_score else 0
+            if grade > maximum and not self._lms.takes_extra_credit:
+                reason = f"Lowered to the maximum, since {self._lms.name.title()} skips a higher grade"
+                listed[reason].append(f"{who.label}: {_text(grade)} → {_text(maximum)}")
+                grade = maximum
+            place = self.roster.with_id(who.gradebook_id)[0].row
+            old, new = self._sheet.cell(place, self._column), _text(grade).replace(".", decimal_mark)
+            change = f"{who.label}: {old or 'blank'} → {new}"
+            if grade > maximum:
+                listed[f"Over the column's maximum of {_text(maximum)}"].append(change)
+            if read_number(old) != grade:
+                self._sheet.set(place, self._column, new)
+                self.changes.append(ChangedCell(who.student, who.name, self.title, old, new, maximum))
+                if old:
+                    listed["The gradebook had another grade, which was replaced"].append(change)
 
-        notices = [f"{reason}: {'; '.join(labels)}." for reason, labels in left.items()]
+        notices = [f"{reason}: {'; '.join(labels)}." for reason, labels in listed.items()]
         if not self._maximum:
             notices.append(f"{self.title!r} states no maximum, so scores are not scaled. See --out-of.")
         return self._sheet.text(), notices
 
-    def _reason_to_skip(self, row: Row, people: list[Person], claims: Counter[int]) -> str | None:
-        if not people:
-            return "Handed in, but not in the gradebook"
-        if len(people) > 1 or claims[people[0].row] > 1:
-            return "The same name or id fits more than one student, so enter these yourself"
-        if self._sheet.cell(people[0].row, self._column).casefold() in EXCUSED or people[0].locked:
-            return "Excused or locked in the gradebook, and left so"
-        return "With no score, and left as they were in the gradebook" if row.score is None else None
+    def _reason_to_skip(self, row: Graded) -> str | None:
+        people = self.roster.with_id(row.submission.gradebook_id)
+        if len(people) != 1:
+            return "Handed in, but matched to no row of the gradebook, so enter these yourself"
+        if self._sheet.cell(people[0].row, self._column).casefold() in NOT_GRADED or people[0].locked:
+            return "Excused, not assigned or locked in the gradebook, and left so"
+        if row.final_score is not None:
+            return None
+        if row.submission.uploads:
+            return "With no score, and left as they were in the gradebook"
+        return "In the gradebook with no submission, and left as they were"
 
-    def _match(self, rows: list[Row]) -> list[list[Person]]:
-        by_lms_id, by_other_id = defaultdict(list), defaultdict(list)
-        for person in self._layout.people:
-            by_lms_id[_comparable(person.lms_id)].append(person)
-            for other in {_comparable(each) for each in person.other_ids if each}:
-                by_other_id[other].append(person)
-        matches = []
-        for who in (row.submission for row in rows):
-            if who.source == self._layout.lms:
-                matches.append(
-                    by_lms_id[_comparable(who.name if who.source == "brightspace" else who.student)]
-                )
-            else:
-                matches.append(by_other_id[_comparable(who.student)] if who.source in OWN_IDS else [])
-        return matches
-
-    def _choose_column(self, wanted: str | None) -> int:
+    def _find_column(self, wanted: str | None) -> int:
         header, candidates = self._layout.header, list(self._layout.maxima)
         chosen = candidates
         if wanted is not None:
@@ -112,7 +135,8 @@ class Gradebook:
                 or [c for c in candidates if titles[c] == name]
                 or [c for c in candidates if name in header[c].casefold()]
             )
-        if len(chosen) == 1 and (chosen[0] in candidates or self._layout.lms == "moodle"):
+        # Moodle's grade column is only inferred in other languages, so there the instructor may name any.
+        if len(chosen) == 1 and (chosen[0] in candidates or self._lms.name == "moodle"):
             return chosen[0]
         if not candidates:
             raise InputError(f"{self._path} has no column for an assignment. Create one, then export again.")
@@ -123,21 +147,26 @@ class Gradebook:
         raise InputError(f"{self._path} {problem}. Choose one with COLUMN= or --column:{listing}")
 
 
-def _open(path: Path) -> tuple[Spreadsheet, Layout]:
+def _open(path: Path) -> tuple[Spreadsheet, Lms, Layout]:
     if path.suffix.lower() in (".xlsx", ".ods", ".numbers"):
         raise InputError(f"{path} is a workbook. Save it as CSV UTF-8.")
     for separator in SEPARATORS:
         sheet = Spreadsheet(path, separator)
-        if layout := recognise(sheet):
-            return sheet, layout
+        tables = [Table(sheet, row) for row in range(min(len(sheet.rows), HEADER_ROWS))]
+        for lms in KNOWN:
+            try:
+                if layout := next(filter(None, map(lms.layout, tables)), None):
+                    return sheet, lms, layout
+            except InputError as error:
+                raise InputError(f"{path}: {error}") from None
+    known = "".join(
+        f"\n  {lms.name.title()}: {lms.gradebook_columns}" for lms in KNOWN if lms.gradebook_columns
+    )
     raise InputError(
         f"{path} is not a gradebook that Agent Lab knows. It looks for these columns, between commas, "
-        "semicolons or tabs:\n  Canvas: ID and Section\n  Moodle: Identifier, Grade and Maximum Grade\n"
-        "  Blackboard: Username, and one that ends like |123456\n  Brightspace: End-of-Line Indicator"
+        f"semicolons or tabs:{known}"
     )
 
 
-def _comparable(text: str) -> str:
-    """Spreadsheets drop leading zeros and add decimals, and LMSs differ in case and spacing."""
-    text = " ".join(unicodedata.normalize("NFC", text).casefold().split())
-    return digits[1] if (digits := re.fullmatch(r"0*(\d+)(?:[.,]00?)?", text)) else text
+def _text(grade: float) -> str:
+    return f"{grade:.2f}".rstrip("0").rstrip(".")
