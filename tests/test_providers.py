@@ -187,6 +187,13 @@ def test_over_http_each_call_is_reported_and_a_dropped_connection_runs_nothing(m
     assert shown == (["All thre", "e are re", "served."] if mode.get("stream") else [])
 
 
+@pytest.mark.parametrize("api", ["chat", "responses"])
+def test_a_written_call_is_not_shown_and_an_answer_that_only_begins_like_one_is(api):
+    shown, turns = [], [REPAIRED["hermes"], reply(f"<tool_call>{WRITTEN}</tool_call> is an example.")]
+    result, agent, _ = run(turns, {"stream": True, "api": api, "on_text": shown.append})
+    assert (shown, len(agent.ran)) == ([result.answer], 1)
+
+
 def test_a_server_that_ignores_stream_still_has_its_text_shown():
     whole = {
         "status": 200,

@@ -29,6 +29,7 @@ from support.replies import (
     read_error,
     text_in,
 )
+from support.written_calls import starts_like_a_call
 
 StreamReader = Callable[[Iterator[Any], Show], Any]
 
@@ -59,7 +60,7 @@ class ModelClient:
             raise ValueError(f"The API must be {' or '.join(APIS)}, not {self.api!r}.")
         self.chat = SimpleNamespace(completions=SimpleNamespace(create=self.create))
         self._url = self.client.base_url.copy_with(userinfo=b"")
-        self._has_shown_text = False
+        self._held_text: str | None = ""  # None once the reply's text is being shown
 
     def create(self, extra_body: Json | None = None, **fields: Any) -> ChatCompletion:
         request = {**fields, **(extra_body or {})}
@@ -67,7 +68,7 @@ class ModelClient:
             request.pop("tools", None)  # some servers refuse an empty list
         request["messages"] = self.repair.repair_history(request["messages"])
         started, body = time.perf_counter(), None
-        self.failure, self._has_shown_text = None, False
+        self.failure, self._held_text = None, ""
         try:
             body = self._send(request)
             return self._completion(body, request)
@@ -108,8 +109,7 @@ class ModelClient:
                 response.read()
             return decode(response.text)
         except openai.APIStatusError as error:
-            reply = decode(self._without_key(error.response.text))
-            status = error.status_code
+            status, reply = error.status_code, decode(error.response.text)
             raise _too_long(status, reply) or self.repair.classify_error(status, reply) from error
         except (openai.APITimeoutError, httpx2.TimeoutException):
             raise Failure("retry", f"{self._url} did not reply in time.") from None
@@ -124,13 +124,16 @@ class ModelClient:
         reply = self.repair.repair_reply(body, request)
         if not (message := first_choice(reply).get("message")):
             raise Failure("retry", read_error(200, body).cause)
-        if self.stream and not self._has_shown_text:  # the server, or the stub of step 25, did not stream
-            self._show(text_in(message.get("content")))
+        if self.stream and self._held_text is not None and (text := text_in(message.get("content"))):
+            self.on_text(text)  # it was held back, or it was not streamed
         return ChatCompletion.construct(**reply)
 
     def _show(self, text: str) -> None:
-        if text:
-            self._has_shown_text = True
+        """Text that may be a written call is held back, until step 21 has decided what it is."""
+        if self._held_text is not None:
+            text = self._held_text + text
+            self._held_text = text if starts_like_a_call(text) else None
+        if text and self._held_text is None:
             self.on_text(text)
 
     def _without_key(self, text: str) -> str:

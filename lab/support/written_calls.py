@@ -55,6 +55,12 @@ def find_written_calls(text: str, request: Json) -> WrittenCalls:
     return WrittenCalls(calls, THINKING.sub("", before), after, is_copy, written.startswith("```"))
 
 
+def starts_like_a_call(text: str) -> bool:
+    """Whether the text begins with a call's markup, or is too short to tell."""
+    start = text.lstrip()
+    return any(markup.startswith(start[: len(markup)]) for markup in MARKUP if markup != "```")
+
+
 def with_declared_types(arguments: Any, name: str, request: Json) -> Any:
     """Turns "5" into 5 where the tool's schema asks for a number, and likewise for other types."""
     if not isinstance(arguments, dict):

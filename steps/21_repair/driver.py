@@ -3,7 +3,6 @@
 import json
 from typing import Any
 
-import support.written_calls  # noqa: F401 - the learner's file imports it, and the worker cannot read it later
 from grader.api import Scene
 from steps.harness import assistants, model_clients
 from support.replies import Failure, Json, decode
