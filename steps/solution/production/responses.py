@@ -18,12 +18,12 @@ from support.replies import DONE, OUTPUT_ITEMS, Json, Show, text_in
 def to_completion(response: Json) -> Json:
     """Step 28, Responses: return the chat completion that says the same as this response.
 
-    28.1 Its message has the text of all "message" items joined, and a call for each "function_call" item,
-        in order, whose id is the item's "call_id". Its "usage" has "prompt_tokens", "completion_tokens"
-        and "total_tokens", if the response has a usage.
-    28.2 Bad news is not lost. A response with an "error" gives {"error": that error}. An "incomplete" one
-        has the "finish_reason" "length", or "content_filter" if that is the reason in
-        "incomplete_details". The text of a "refusal" part goes in the message's "refusal".
+    28.1 Its message has the role "assistant", the text of all "message" items joined, and a call for each
+        "function_call" item, in order, whose id is the item's "call_id". With no calls, leave "tool_calls"
+        out. If the response has a "usage", give its "prompt_tokens", "completion_tokens" and "total_tokens".
+    28.2 For a response with an "error", return {"error": that error}, with no choices. A response whose
+        "status" is "incomplete" gets the "finish_reason" "length", or "content_filter" if that is the reason
+        in its "incomplete_details". The text of a "refusal" part goes in the message's "refusal".
     """
     # begin step 28
     # stub: raise todo(28)

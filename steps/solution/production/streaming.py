@@ -35,10 +35,11 @@ def assemble(chunks: Iterator[Any], show: Show) -> Json:
         nothing else.
     25.3 The completion has one choice, with the "finish_reason" and a "message" with the role "assistant"
         and the whole text. It has the last "usage" that was sent. A chunk may have no choices, and any
-        field may be missing, null, or repeated in every chunk.
+        field may be missing or null. With no calls, leave "tool_calls" out.
     25.4 The message has each call once, in order, with its "id", "type", name and whole arguments, and no
         "index". The pieces of two calls may alternate. "index" says which call a piece belongs to, but
-        some servers leave it out or always send 0: then a new id starts a new call.
+        some servers leave it out or always send 0: then a new id starts a new call. Later pieces may repeat
+        the id and the name. The type is "function", even if the server does not say so.
     25.5 Keep what the server needs back. Join the pieces of "reasoning", "reasoning_content" and "refusal".
         In "reasoning_details", pieces with the same "index" and "type" are one entry, whose "text" is
         joined. Keep the "extra_content" of the message and of each call.

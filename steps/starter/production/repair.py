@@ -10,7 +10,8 @@ Everything here is plain JSON in the chat completions format. You may use these 
     text_in(content)                   the text of a string, of None, or of a list of parts
     decode(value)                      the value in a string of JSON; anything else is returned as it is
     find_written_calls(text, request)  the .calls written in the text, the text .before and .after them,
-                                       and .is_copy: they also stand in a question or a tool's result
+                                       and .is_copy: they also stand in a question or a tool's result;
+                                       a call that cannot be read has no "function"
     with_declared_types(arguments, name, request)    turns "5" into 5 where the tool asks for a number
 """
 
@@ -50,18 +51,19 @@ def repair_history(messages: list[Json]) -> list[Json]:
 def repair_reply(body: Any, request: Json) -> Any:
     """Step 21, repair: `body` came with status 200. Return an ordinary completion, or raise a Failure.
 
-    21.3 A reply with no usable answer and no calls raises. "retry": a body that is not a completion, no
-        message, or blank text. "cut_off": `finish_reason` is "length". "stop": a "refusal", or
-        `finish_reason` is "content_filter". An error in the body or its choice always raises, as in 21.1,
-        by the status that the error names ("retry" if it names none).
-    21.4 In the reply, "content" is text or None, and "tool_calls" is not an empty list. Each call has the
-        type "function", an id that no other call in the conversation has, a name without the junk in
-        "functions.NAME" or "NAME<|channel|>...", and arguments that are a JSON object as a string, even if
-        they came as an object, encoded twice, or not at all. Keep all else, good ids too.
-    21.5 Never guess what the model meant. A name is not changed into a similar one. Arguments that are cut
-        off or broken are not completed: leave them for step 5 to report, or raise "retry". Raise "retry"
-        for a call with no function or no name, and for a last call that "length" cut off before its
-        arguments began. Not graded: two objects that are joined.
+    21.3 If the body or its choice has an error, raise it as in 21.1, by the status that the error names
+        ("retry" if it names none). Raise "stop" for a "refusal", or the `finish_reason` "content_filter".
+        If there are no calls, raise "cut_off" for the `finish_reason` "length". Otherwise raise "retry" if
+        the body is not a completion, has no message, or has neither calls nor text (spaces are not text).
+    21.4 In the reply, "content" is a string or None, and "tool_calls" is not an empty list. Each call has:
+        the type "function"; an id that no other call in the conversation has; a name without the junk in
+        "functions.NAME" or "NAME<|channel|>..."; and, unless 21.5 applies, arguments that are a JSON object
+        as a string, even if they came as an object, encoded twice, or not at all. Keep everything else,
+        good ids too.
+    21.5 Never guess what the model meant. Do not change a name into a similar one. Do not complete arguments
+        that are cut off or broken: leave them for step 5 to report, or raise "retry". Raise "retry" for a
+        call with no function or no name, and for a last call that "length" cut off before its arguments
+        began. Not graded: two objects that are joined.
     21.6 Text that is nothing but written calls is not an answer: make them real calls, or raise "retry".
         But a call that the model may only be quoting never runs: one with other words beside it, or one
         that is copied from a tool's result. If words follow the call, the text is the answer.
