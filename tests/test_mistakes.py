@@ -1,40 +1,109 @@
-"""Every mistake in the catalogue is caught, in its own step, by a failure that points to the fix."""
+"""Every mistake in the catalogue is caught, scored by its harm, and explained by a failure that points to it."""
 
 import pytest
 
-from tests.helpers import AGENT, COURSE, edited, in_step, stage
-from tests.mistakes import MISTAKES, with_mistake
+from benchmarks.severity import measure
+from grader.checking.scoring import Scoring, score_step
+from grader.checking.verdict import verdict_on
+from tests.helpers import AGENT, COURSE, KEY, edited, in_step, installed, stage
+from tests.mistakes import names_in, with_mistake
+
+CORE = names_in(COURSE.core_steps)
+OTHERS = names_in(installed([step for step in COURSE.steps if step.elective]))
+SHARES = 6  # so that several processes can share the work
 
 
-@pytest.mark.parametrize("name", MISTAKES)
-def test_a_mistake_loses_marks_in_its_own_step_and_in_no_earlier_one(runner, name):
+def verdict(runner, source, number):
+    [result] = runner.check({AGENT: source}, [COURSE.step(number)])
+    return verdict_on(COURSE, result, Scoring())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("share", range(SHARES))
+def test_harm_is_capped_and_a_slip_costs_little_and_once(runner, share):
+    harmful, others = [], []
+    for name in CORE[share::SHARES]:
+        step, files = with_mistake(COURSE, name)
+        found = measure(runner, files, "mistakes")
+        (harmful if found.harms else others).append(found.score.total)
+        assert not found.harms or found.score.total <= 85, (name, found.harms)
+        assert [n for n, each in found.score.steps.items() if each.points < each.worth] == [step.number], name
+
+        [cause] = verdict_on(COURSE, found.results[step.number - 1], Scoring()).causes
+        assert cause.rule == name.split()[0] or (cause.failure.kind, cause.rule) == ("raised", ""), (
+            name,
+            cause,
+        )
+        assert cause.failure.where.startswith(f"{AGENT}:")
+    assert harmful and sum(total >= 90 for total in others) >= 0.9 * len(others) > 0
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", OTHERS)
+def test_a_mistake_in_an_elective_fails_its_own_rule_first(runner, name):
     step, files = with_mistake(COURSE, name)
-    earlier = [other for other in COURSE.steps if other.number < step.number and other.file == step.file]
-    *before, own = runner.check(files, [*earlier, step], "mistakes")
-    assert all(result.complete for result in before)
-    assert own.points(100) < 100
-    first = own.failed[0]
+    [result] = runner.check(files, [step], "mistakes")
+    assert score_step(result, 100, Scoring()).points < 100
+    first = result.failed[0]
     assert first.rule == name.split()[0], first
     assert first.failure.where.startswith(f"{step.file}:")
     assert first.failure.earlier_step is None
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "rule", "words", "line"),
+    [
+        ("text_of(message)\n                break", "text_of(message)", "3.6", "did not stop", "if not calls:"),
+        ('"provider_error"\n                break', '"provider_error"\n                return result', "3.10", "provider_error", "return result"),
+        ("result.tokens += response", "result.tokens = response", "3.4", "total_tokens", "result.tokens = "),
+        ("result.steps >= self", "result.steps > self", "4.1", "3 of 3 steps", "result.steps > self"),
+        ('agent.schemas.get(call["name"], {})', 'agent.schemas[call["name"]]', "5.3", "not in agent.schemas", "agent.schemas["),
+        ("openai.APIConnectionError as", "openai.APITimeoutError as", "5.6", "APIConnectionError came out", "APITimeoutError"),
+        ("    except Exception as error:", "    except (ValueError, RuntimeError, TypeError, OSError) as error:", "5.1", "broken schema on purpose", "except (ValueError"),
+        ("0.5 * 2 ** (attempt - 1)", "0.5 * attempt", "5.7", "Wait 3 was 1.5 s, and must be 2 s", "0.5 * attempt"),
+        ("total > agent.approval_limit", "total >= agent.approval_limit", "6.4", "must be allowed", "total >= "),
+    ],
+    ids=range(9),
+)  # fmt: skip
+def test_one_cause_is_shown_once_under_its_rule_at_its_line(runner, old, new, rule, words, line):
+    [cause] = verdict(runner, edited(KEY, old, new), rule.partition(".")[0]).causes
+    assert cause.rule == rule
+    assert words in cause.failure.message and line in cause.failure.code
+
+
+@pytest.mark.slow
+def test_an_endless_loop_breaks_no_rule_and_neither_do_checks_that_never_ran(runner):
+    found = verdict(runner, in_step(3, "while question: pass"), 3)
+    [cause] = found.causes
+    assert (cause.rule, cause.failure.code, found.broken_rules) == ("", "while question: pass", [])
+    assert found.not_run > 10
+
+
+def test_mistakes_in_two_functions_are_two_causes(runner):
+    source = edited(edited(KEY, "not isinstance(args, dict)", "False"), "0.5 * 2 ** (attempt - 1)", "0.5")
+    assert verdict(runner, source, 5).broken_rules == ["5.2", "5.7"]
+
+
 @pytest.mark.parametrize("number", [4, 5, 6, 7])
-def test_a_broken_hook_costs_marks_once(runner, number):
+def test_a_broken_hook_fails_only_its_own_step(runner, number):
     results = runner.check({AGENT: in_step(number, "raise RuntimeError")}, COURSE.core_steps)
     assert [result.number for result in results if not result.complete] == [number]
 
 
 def test_a_failure_names_the_earlier_step_that_causes_it(runner):
-    _, files = with_mistake(COURSE, "1.3 None not handled")
-    [result] = runner.check(files, [COURSE.step(3)])
-    assert {check.failure.earlier_step for check in result.failed} == {1}
+    found = verdict(runner, with_mistake(COURSE, "1.3 None not handled")[1][AGENT], 3)
+    [cause] = found.causes
+    assert (cause.failure.earlier_step, cause.command, cause.harm, found.broken_rules) == (
+        1,
+        "check 1",
+        "",
+        [],
+    )
 
 
 def test_a_failure_has_the_line_and_what_was_printed(runner):
     source = edited(stage(1), "calls: list[Any] =", "print('so far')\n    1 / 0\n    calls =")
-    [result] = runner.check({AGENT: source}, [COURSE.step(1)])
-    failure, line = result.failed[0].failure, source.splitlines().index(b"    1 / 0") + 1
+    failure, line = verdict(runner, source, 1).causes[0].failure, source.splitlines().index(b"    1 / 0") + 1
     assert failure.where == f"{AGENT}:{line} in parse_tool_calls"
     assert (failure.code, failure.output) == ("1 / 0", "so far\n")
     assert "ZeroDivisionError" in failure.message

@@ -20,6 +20,8 @@ class Failure:
     earlier_step: int | None = None  # one that this check also runs, and that causes the failure
     excused: bool = False  # the earlier step alone causes it, so it costs points only there
     kind: FailureKind = "wrong"
+    rule: str = ""  # the one that is broken, where the check knows better than its own mark
+    topic: str | None = None  # failures with one topic have one cause. "" joins any other; None is from 1.0
 
 
 @dataclass(frozen=True)

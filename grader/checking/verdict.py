@@ -2,17 +2,19 @@
 
 from dataclasses import dataclass
 
-from grader.checking.outcomes import Failure, Outcome, StepResult, by_cause
+from grader.checking.outcomes import Failure, Outcome, StepResult
 from grader.checking.scoring import Scoring
 from grader.course import Course
 
-TITLES = {
+Failed = tuple[Outcome, Failure]
+TITLES = {  # for a cause that the check's own title does not describe
+    "wrong": "Your code does not keep this rule",
     "import": "Your file cannot be imported",
     "not_written": "This step is not written yet",
     "raised": "Your code raised an exception",
     "stopped": "Your code was stopped",
 }
-HIDDEN = "A check that only your instructor has found this rule broken."
+HIDDEN = "Your code breaks this rule, in a check that only your instructor has."
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ class Cause:
         if earlier := self.failure.earlier_step:
             notes.append(f"This check also runs step {earlier}, which does not pass yet. Fix that first.")
         if others := len(self.checks) - 1:
-            notes.append(f"The same cause fails {others} more of the checks.")
+            notes.append(f"{others} more of the checks fail, probably for the same reason.")
         return notes
 
     @property
@@ -75,18 +77,60 @@ class Verdict:
 
 
 def verdict_on(course: Course, result: StepResult, scoring: Scoring) -> Verdict:
-    ran = [check for check in result.failed if check.failure and check.failure.kind != "not_run"]
-    causes = [_cause(course, result.number, checks, scoring) for checks in by_cause(ran)]
+    ran = [
+        (check, check.failure) for check in result.checks if check.failure and check.failure.kind != "not_run"
+    ]
+    causes = [_cause(course, result.number, failed, scoring) for failed in _by_cause(ran)]
     return Verdict(causes, len(result.failed) - len(ran))
 
 
-def _cause(course: Course, step: int, checks: list[Outcome], scoring: Scoring) -> Cause:
-    first = checks[0]
-    assert first.failure
+def _by_cause(failed: list[Failed]) -> list[list[Failed]]:
+    """One mistake fails many checks, each in its own way. So the failures of one topic are one cause."""
+    groups: dict[object, list[Failed]] = {}
+    crashes: dict[object, object] = {}  # the same crash is one cause, whatever the topic
+    for check, failure in sorted(failed, key=lambda each: (not each[1].earlier_step, _is_general(*each))):
+        key: object = failure.topic or (failure.message, failure.where)
+        own = [each for each in groups if not isinstance(each, int)]
+        if failure.earlier_step:
+            key = failure.earlier_step
+        elif _is_general(check, failure) and own:
+            key = own[0]
+        elif failure.kind != "wrong":
+            key = crashes.setdefault((failure.message, failure.where), key)
+        groups.setdefault(key, []).append((check, failure))
+    return list(groups.values())
+
+
+def _is_general(check: Outcome, failure: Failure) -> bool:
+    """Whether other checks say more exactly what is wrong."""
+    return failure.topic == "" or check.added_in > 1
+
+
+def _cause(course: Course, step: int, failed: list[Failed], scoring: Scoring) -> Cause:
+    checks = [check for check, _ in failed]
     harm = next(filter(None, (scoring.harm_of(check) for check in checks if check.at_fault)), "")
-    rule_text = course.rules[first.rule].text if first.rule in course.rules else ""
-    if first.hidden:
-        return Cause(step, first.rule, "A hidden check", Failure(HIDDEN), checks, rule_text, harm)
-    if first.failure.kind in ("import", "not_written") or len(checks) > 1 and first.failure.kind == "stopped":
-        return Cause(step, "", TITLES[first.failure.kind], first.failure, checks, harm=harm)
-    return Cause(step, first.rule, first.title, first.failure, checks, rule_text, harm)
+    shown = [each for each in failed if not each[0].hidden] or failed
+    check, failure, rule = _most_telling(shown)
+    checks.insert(0, checks.pop(checks.index(check)))
+    rule_text = course.rules[rule].text if rule in course.rules else ""
+    if check.hidden:
+        rule_text = course.rules[check.rule].text if check.rule in course.rules else ""
+        return Cause(step, check.rule, "A hidden check", Failure(HIDDEN), checks, rule_text, harm)
+    title = check.title if rule == check.rule else TITLES[failure.kind]
+    if failure.earlier_step:
+        title = f"A mistake in step {failure.earlier_step} shows here too"
+    return Cause(step, rule, title, failure, checks, rule_text, harm)
+
+
+def _most_telling(failed: list[Failed]) -> tuple[Outcome, Failure, str]:
+    """The first failure, and its rule. A crash that fails checks of many rules belongs to none."""
+    check, failure = failed[0]
+    if failure.kind in ("import", "not_written") or failure.earlier_step:
+        return check, failure, ""
+    alike = [(c, f) for c, f in failed if (f.message, f.where) == (failure.message, failure.where)]
+    if named := [(c, f) for c, f in alike if f.rule]:
+        check, failure = next(((c, f) for c, f in named if c.rule == f.rule), named[0])
+        return check, failure, failure.rule
+    rules = {c.rule for c, f in alike if not _is_general(c, f)}
+    is_shared = failure.kind != "wrong" and len(rules) > 2
+    return check, failure, "" if is_shared else check.rule

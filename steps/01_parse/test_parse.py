@@ -1,7 +1,7 @@
 import pytest
 
 import transcripts
-from grader.api import expect, expect_equal
+from grader.api import Returned, blame, expect, expect_equal
 from steps.harness.harm import guards_against
 from steps.harness.replies import ABSENT, calls_in, parsed, reply, sentence, tool_call, word
 
@@ -25,6 +25,7 @@ def expect_arguments(learner, rng, values, message):
 
 @rule("1.1")
 @pytest.mark.constant_passes
+@blame(r"""["']id["']|\bid=""", "^return")
 def test_one_call(learner):
     """One call gives a list of one dict, with id, name and arguments"""
     turn = transcripts.load("loop")["turns"][0]
@@ -39,6 +40,7 @@ def test_one_call(learner):
 
 
 @rule("1.2")
+@blame(r"\.arguments")
 def test_arguments_stay_text(learner, rng):
     """Arguments stay the text that the server sent"""
     texts = [f'{{"z":1,  "a": "{word(rng)} é"}}', f' {{\n  "n": {rng.randrange(99)}.50\n}}\n']
@@ -48,6 +50,7 @@ def test_arguments_stay_text(learner, rng):
 
 
 @rule("1.1")
+@blame(r"\.tool_calls", "^return")
 def test_several_calls(learner, rng):
     """Several calls all come back, in order"""
     calls = [tool_call(rng, id=f"call_{90 - n}", name=f"{'zyx'[n % 3]}_{word(rng)}") for n in range(12)]
@@ -55,16 +58,20 @@ def test_several_calls(learner, rng):
 
 
 @rule("1.3")
+@blame(r"\.tool_calls")
 def test_no_calls(learner, rng):
     """A reply with no calls gives an empty list"""
     turns = [reply('{"name": "refund", "arguments": {}}'), reply(sentence(rng), []), reply(None, None)]
-    *got, with_a_call = parse(learner, *turns, reply(None, [tool_call(rng)]))
+    seen = learner.run("parse", turns=[*turns, reply(None, [tool_call(rng)])])
+    *got, with_a_call = seen.value
     expect(with_a_call, "The list is empty only when there are no calls.", "one call", with_a_call)
-    for calls, case in zip(got, ("None, and the text looks like a call", "[]", "None"), strict=True):
-        expect_equal(calls, [], f"When message.tool_calls is {case}, return an empty list.")
+    for nth, case in enumerate(("None, and the text looks like a call", "[]", "None")):
+        with blame(Returned(seen, "parse_tool_calls", nth)):
+            expect_equal(got[nth], [], f"When message.tool_calls is {case}, return an empty list.")
 
 
 @rule("1.3")
+@blame(r"\.content")
 def test_text_beside_calls(learner, rng):
     """Text beside the calls changes nothing"""
     expect_parsed(
@@ -73,6 +80,7 @@ def test_text_beside_calls(learner, rng):
 
 
 @rule("1.2")
+@blame(r"\.arguments")
 def test_broken_arguments(learner, rng):
     """Arguments that are not JSON come back as they are"""
     texts = [f'{{"item": "{word(rng)}', "{'item': 1}", '"{\\"item\\": 1}"', "```json\n{}\n```"]
@@ -82,6 +90,7 @@ def test_broken_arguments(learner, rng):
 
 
 @rule("1.2")
+@blame(r"\.arguments")
 def test_odd_arguments(learner, rng):
     """Empty, absent and object arguments are not filled in or converted"""
     values = ["", ABSENT, {"item": word(rng)}]
@@ -89,6 +98,7 @@ def test_odd_arguments(learner, rng):
 
 
 @rule("1.1")
+@blame(r"\.tool_calls")
 def test_repeated_calls(learner, rng):
     """Calls that repeat, or share an id, are all kept"""
     call = tool_call(rng)
@@ -97,6 +107,7 @@ def test_repeated_calls(learner, rng):
 
 
 @rule("1.1")
+@blame(r"\.type|\.name")
 def test_odd_fields(learner, rng):
     """A call's missing type, extra fields or odd name change nothing"""
     calls = [
@@ -110,6 +121,7 @@ def test_odd_fields(learner, rng):
 
 
 @rule("1.1")
+@blame(r"\.tool_calls")
 def test_real_model(learner):
     """Each reply that a real model gave is parsed on its own"""
     turns = transcripts.load("recorded-status")["turns"]

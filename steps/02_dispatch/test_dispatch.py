@@ -2,7 +2,7 @@ import pytest
 
 import tools
 import transcripts
-from grader.api import expect, expect_equal
+from grader.api import Returned, blame, expect, expect_equal
 from steps.harness.assertions import decoded, expect_error
 from steps.harness.harm import guards_against
 from steps.harness.replies import sentence, spec, word
@@ -25,6 +25,7 @@ def expect_refused(learner, declared, members, fault, case):
 
 @rule("2.1")
 @pytest.mark.constant_passes
+@blame(r"\] = |vars\(|dir\(|__dict__", r"getattr|vars\(|__dict__")
 def test_northwind_registry(learner):
     """The registry maps each declared name to its function"""
     got = learner.run("build", specs=tools.TOOL_SPECS).value
@@ -34,6 +35,7 @@ def test_northwind_registry(learner):
 
 
 @rule("2.1")
+@blame(r"\bfor\b")
 def test_only_declared(learner, rng):
     """A function that no spec declares stays out"""
     for names in (rng.sample(NORTHWIND, 2), []):
@@ -44,6 +46,7 @@ def test_only_declared(learner, rng):
 
 
 @rule("2.1")
+@blame(r"getattr|vars\(|__dict__")
 def test_other_module(learner, rng):
     """Functions come from the module that is passed in, under their declared names"""
     members = {word(rng): "function", f"_{word(rng)}": "function", word(rng): "partial", "refund": "function"}
@@ -55,6 +58,7 @@ def test_other_module(learner, rng):
 
 
 @rule("2.1")
+@blame(r"\] = ")
 def test_fresh_registry(learner, rng):
     """Each registry starts empty"""
     first, second = rng.sample(NORTHWIND, 2)
@@ -63,6 +67,7 @@ def test_fresh_registry(learner, rng):
 
 
 @rule("2.2")
+@blame(r"^raise|^continue|getattr")
 def test_missing_function(learner, rng):
     """A declared name that is missing raises an exception that names it"""
     present, missing = word(rng), word(rng)
@@ -72,6 +77,7 @@ def test_missing_function(learner, rng):
 
 
 @rule("2.2")
+@blame(r"callable|hasattr| is None", r"getattr|vars\(|__dict__")
 def test_not_callable(learner, rng):
     """A declared name that is not callable raises an exception that names it"""
     name, other = word(rng), word(rng)
@@ -81,6 +87,7 @@ def test_not_callable(learner, rng):
 
 
 @rule("2.3")
+@blame(r"args\b")
 def test_keyword_arguments(learner, rng):
     """The tool runs once, with args as keyword arguments"""
     name, other = word(rng), word(rng)
@@ -95,6 +102,7 @@ def test_keyword_arguments(learner, rng):
 
 
 @rule("2.3")
+@blame(r"args\b", topic="")
 def test_json_result(learner):
     """A real tool's value comes back as JSON, with no wrapper"""
     loop = transcripts.load("loop")
@@ -105,6 +113,7 @@ def test_json_result(learner):
 
 
 @rule("2.3")
+@blame(r"args\b|dumps")
 def test_every_kind_of_value(learner, rng):
     """Text, numbers, None and empty values are encoded too"""
     values = [
@@ -121,22 +130,26 @@ def test_every_kind_of_value(learner, rng):
         "x" * 4000,
     ]
     by_name = {f"tool_{index}": value for index, value in enumerate(values)}
-    got = learner.run("dispatch", values=by_name, calls=[(name, {}) for name in by_name]).value
-    for content, value in zip(got, values, strict=True):
+    seen = learner.run("dispatch", values=by_name, calls=[(name, {}) for name in by_name])
+    for nth, (content, value) in enumerate(zip(seen.value, values, strict=True)):
         subject = f"The result for a tool that returns {value!r:.50}"
-        expect_equal(decoded(content, subject), value, f"{subject} must decode to that very value.")
+        with blame(Returned(seen, "dispatch", nth)):
+            expect_equal(decoded(content, subject), value, f"{subject} must decode to that same value.")
 
 
 @rule("2.4")
+@blame("not in|error")
 def test_unknown_tool(learner, rng):
     """An unknown name returns an error that names it"""
     name = word(rng)
-    got = learner.run("dispatch", values={word(rng): 1}, calls=[(name, {}), ('say "hi" \\', {})]).value
-    expect_error(got[0], "The result for an unknown tool", naming=name)
-    expect_error(got[1], "The result for an unknown name with quotes in it")
+    seen = learner.run("dispatch", values={word(rng): 1}, calls=[(name, {}), ('say "hi" \\', {})])
+    with blame(Returned(seen, "dispatch")):
+        expect_error(seen.value[0], "The result for an unknown tool", naming=name)
+        expect_error(seen.value[1], "The result for an unknown name with quotes in it")
 
 
 @rule("2.4")
+@blame(r"registry\b")
 def test_registry_is_the_boundary(learner, rng):
     """Only a name that is in the registry, exactly, is run"""
     name = word(rng)

@@ -1,10 +1,11 @@
 import json
+from contextlib import contextmanager
 from itertools import groupby
 
 import pytest
 
 import transcripts
-from grader.api import expect, expect_equal
+from grader.api import Returned, blame, expect, expect_equal
 from steps.harness.assertions import expect_fields, without_nulls
 from steps.harness.harm import guards_against
 from steps.harness.replies import ABSENT, calls_in, parsed, reply, sentence, tool_call, word
@@ -24,7 +25,8 @@ class Run:
         self.questions = [f" {sentence(rng)} Why?\n" for _ in range(runs)]
         self.outputs = hooks.setdefault("outputs", [json.dumps({"found": word(rng)}) for _ in self.calls])
         self.inputs = {"turns": turns, "questions": self.questions, "settings": {"system": self.system}}
-        self.seen = learner.run("run", **self.inputs, hooks=hooks)
+        with ending_at_the_answer(turns):
+            self.seen = learner.run("run", **self.inputs, hooks=hooks)
         self.results = self.seen.value
         self.result = self.results[-1]
 
@@ -49,6 +51,21 @@ class Run:
         pairs = zip(calls, contents, strict=False)
         wanted = [{"name": c["name"], "arguments": c["arguments"], "result": content} for c, content in pairs]
         expect_equal(self.result["tool_calls"], wanted, message)
+
+
+@contextmanager
+def ending_at_the_answer(turns):
+    """A loop that does not end fails every check, and this says why."""
+    try:
+        yield
+    except AssertionError as error:
+        if "transcript has run out" not in str(error) or transcripts.message_of(turns[-1]).get("tool_calls"):
+            raise
+        message = (
+            "A reply with no calls is the answer, whatever its finish_reason. Your loop did not stop there."
+        )
+        with blame(r"finish_reason|^(el)?if .*(calls|content)", "^while", rule="3.6"):
+            expect(False, message, "the run ends, with break or return", "another request to the model")
 
 
 def direct_answer(learner, rng):
@@ -125,6 +142,7 @@ def expect_sent_back(kept, turns, message):
 
 @rule("3.1")
 @stage(1)
+@blame(r"system|messages =", r"Result\(")
 def test_opening_messages(learner, rng):
     """A run opens with self.system, then the question"""
     run = direct_answer(learner, rng)
@@ -136,6 +154,7 @@ def test_opening_messages(learner, rng):
 
 @rule("3.6")
 @stage(1)
+@blame(r"\.answer\b", r"finish_reason|^(el)?if .*(calls|content)")
 def test_direct_answer(learner, rng):
     """A reply with no calls ends the run, and its text is the answer"""
     run = direct_answer(learner, rng)
@@ -145,6 +164,7 @@ def test_direct_answer(learner, rng):
 
 @rule("3.1")
 @stage(1)
+@blame(r"assistant_message|model_dump|to_dict|append\(message\)|assistant")
 def test_plain_dicts(learner, rng):
     """Every message is a plain dict"""
     messages = ordinary(learner, rng).result["messages"]
@@ -156,6 +176,7 @@ def test_plain_dicts(learner, rng):
 
 @rule("3.7")
 @stage(1)
+@blame(r"^for \w+ in .*calls", "execute_call")
 def test_parallel_calls(learner, rng):
     """Every call in a batch is run, in order"""
     run = ordinary(learner, rng)
@@ -167,14 +188,18 @@ def test_parallel_calls(learner, rng):
 
 @rule("3.8")
 @stage(1)
+@blame("tool_call_id")
 def test_tool_messages(learner, rng):
     """Every call is answered by a tool message with its id"""
     run = ordinary(learner, rng)
-    run.expect_tool_messages(run.outputs, 'Each call needs its own message with the role "tool".')
+    run.expect_tool_messages(
+        run.outputs, 'Each call needs a "tool" message with its id, and its content as it is.'
+    )
 
 
 @rule("3.5")
 @stage(1)
+@blame(r"assistant_message|model_dump|to_dict|append\(message\)|assistant")
 def test_assistant_messages(learner, rng):
     """Each reply joins the messages, ahead of its tool messages"""
     run = ordinary(learner, rng)
@@ -189,6 +214,7 @@ def test_assistant_messages(learner, rng):
 
 @rule("3.3")
 @stage(1)
+@blame("call_model")
 def test_whole_conversation(learner, rng):
     """Each completion goes through call_model, with the whole conversation"""
     run = ordinary(learner, rng)
@@ -204,6 +230,7 @@ def test_whole_conversation(learner, rng):
 
 @rule("3.2")
 @stage(3)
+@blame("over_budget")
 def test_budget_before_each_completion(learner, rng):
     """over_budget is asked before each completion"""
     order = ordinary(learner, rng).order_of("over_budget", "call_model", "on_tool_result")
@@ -216,6 +243,7 @@ def test_budget_before_each_completion(learner, rng):
 
 @rule("3.3")
 @stage(3)
+@blame(r"\.steps\b")
 def test_counting_steps(learner, rng):
     """steps goes up by 1, after over_budget and before call_model"""
     run = ordinary(learner, rng)
@@ -230,6 +258,7 @@ def test_counting_steps(learner, rng):
 
 @rule("3.6")
 @stage(2)
+@blame(r"finish_reason|^(el)?if .*(calls|content)")
 def test_finish_reason(learner, rng):
     """The calls decide whether the run goes on, and neither text nor finish_reason does"""
     text, reasons = sentence(rng), ["stop", "", "length", "content_filter"]
@@ -244,8 +273,9 @@ def test_finish_reason(learner, rng):
 
 @rule("3.2")
 @stage(3)
+@blame("over_budget")
 def test_budget_stops_the_run(learner, rng):
-    """A name from over_budget stops the run, and goes in stopped_by"""
+    """A string from over_budget stops the run, and goes in stopped_by"""
     run = stopped_by_budget(learner, rng)
     message = f"After one completion, over_budget said {run.name!r}."
     expect_fields(run.result, {"stopped_by": run.name, "steps": 1}, message)
@@ -258,6 +288,7 @@ def test_budget_stops_the_run(learner, rng):
 
 @rule("3.2")
 @stage(3)
+@blame("over_budget")
 def test_answer_on_the_last_step(learner, rng):
     """A budget that a completion uses up does not undo that completion"""
     text = sentence(rng)
@@ -270,6 +301,7 @@ def test_answer_on_the_last_step(learner, rng):
 
 @rule("3.2")
 @stage(3)
+@blame(r"max_|_budget\b(?!\()|range\(")
 def test_no_limit_of_its_own(learner, rng):
     """run checks no limit itself"""
     calls, got = marathon(learner, rng)
@@ -279,6 +311,7 @@ def test_no_limit_of_its_own(learner, rng):
 
 @rule("3.3")
 @stage(1)
+@blame("call_model")
 def test_long_conversation(learner, rng):
     """A long conversation is still sent whole"""
     _, got = marathon(learner, rng)
@@ -289,6 +322,7 @@ def test_long_conversation(learner, rng):
 
 @rule("3.3")
 @stage(2)
+@blame("provider_error", r"is None|\.usage", "call_model")
 def test_provider_error(learner, rng):
     """None from call_model stops the run with provider_error"""
     run = stopped_by_provider(learner, rng)
@@ -299,6 +333,7 @@ def test_provider_error(learner, rng):
 
 @rule("3.4")
 @stage(3)
+@blame(r"\.tokens\b")
 def test_tokens(learner, rng):
     """tokens adds up every completion, as the run goes"""
     run = ordinary(learner, rng)
@@ -309,6 +344,7 @@ def test_tokens(learner, rng):
 
 @rule("3.4")
 @stage(2)
+@blame("usage")
 def test_missing_usage(learner, rng):
     """Missing usage, or a missing total, adds 0"""
     parts, total = {"prompt_tokens": 7, "completion_tokens": 5}, rng.randrange(100, 900)
@@ -320,6 +356,7 @@ def test_missing_usage(learner, rng):
 
 @rule("3.5")
 @stage(1)
+@blame(r"assistant_message|model_dump|to_dict|append\(message\)|assistant")
 def test_extra_fields(learner, rng):
     """Text and extra fields on a message and its calls are kept"""
     call = tool_call(rng, extra_content={"google": {"thought_signature": word(rng)}}, **{word(rng): 1})
@@ -338,11 +375,12 @@ def test_extra_fields(learner, rng):
 
 @rule("3.6")
 @stage(1)
+@blame(r"\.answer\b")
 def test_empty_answer(learner, rng):
     """A last reply with no text gives the answer \"\""""
     last = reply(None, finish="length", reasoning_content=sentence(rng))
     run = Run(learner, rng, [reply(sentence(rng), [tool_call(rng)]), last])
-    message = "The last reply had no calls and no text. None is kept for a run that was stopped."
+    message = "The last reply had no calls and no text, so the answer is an empty string, and not None."
     expect_fields(run.result, {"answer": "", "stopped_by": None}, message)
     expect_equal(len(run.messages("assistant")), 2, "An empty reply is appended too. Assistant messages:")
 
@@ -350,6 +388,7 @@ def test_empty_answer(learner, rng):
 @rule("3.6")
 @stage(3)
 @pytest.mark.constant_passes
+@blame(r"\.answer\b")
 def test_stopped_run_has_no_answer(learner, rng):
     """A stopped run's answer is None"""
     for run in (stopped_by_budget(learner, rng), stopped_by_provider(learner, rng)):
@@ -358,6 +397,7 @@ def test_stopped_run_has_no_answer(learner, rng):
 
 @rule("3.7")
 @stage(3)
+@blame("refuse_call")
 def test_one_call_at_a_time(learner, rng):
     """refuse_call is asked just before each call"""
     order = ordinary(learner, rng).order_of("refuse_call", "execute_call")
@@ -366,6 +406,7 @@ def test_one_call_at_a_time(learner, rng):
 
 @rule("3.7")
 @stage(3)
+@blame(r"execute_call|^if .*refus")
 def test_refused_calls(learner, rng):
     """A refused call does not run, and the run goes on"""
     run = with_refusals(learner, rng)
@@ -381,6 +422,7 @@ def test_refused_calls(learner, rng):
 
 @rule("3.8")
 @stage(3)
+@blame("on_tool_result")
 def test_on_tool_result_sees_everything(learner, rng):
     """Every content goes through on_tool_result once, a refusal too"""
     run = with_refusals(learner, rng)
@@ -392,6 +434,7 @@ def test_on_tool_result_sees_everything(learner, rng):
 
 @rule("3.8")
 @stage(3)
+@blame("on_tool_result")
 def test_model_sees_what_the_hook_returns(learner, rng):
     """What on_tool_result returns is the tool message's content"""
     run = with_refusals(learner, rng)
@@ -401,6 +444,7 @@ def test_model_sees_what_the_hook_returns(learner, rng):
 
 @rule("3.7")
 @stage(3)
+@blame("refuse_call")
 def test_each_call_is_asked_about(learner, rng):
     """One refusal does not decide for the calls after it"""
     turns = [reply(None, [tool_call(rng) for _ in range(3)]), reply(sentence(rng))]
@@ -412,6 +456,7 @@ def test_each_call_is_asked_about(learner, rng):
 
 @rule("3.7")
 @stage(1)
+@blame(r"^for \w+ in .*calls")
 def test_odd_calls(learner, rng):
     """Repeated calls, empty ids and bad arguments are treated like any other"""
     run = with_odd_calls(learner, rng)
@@ -422,6 +467,7 @@ def test_odd_calls(learner, rng):
 
 @rule("3.8")
 @stage(3)
+@blame(r"elapsed\w* =", "on_tool_result")
 def test_elapsed_ms(learner, rng):
     """elapsed_ms is that call's own time, in milliseconds"""
     run = ordinary(learner, rng)
@@ -438,6 +484,7 @@ def test_elapsed_ms(learner, rng):
 
 @rule("3.9")
 @stage(2)
+@blame(r"result\.tool_calls|[\"']arguments")
 def test_tool_calls_record(learner, rng):
     """result.tool_calls has each call's name, raw arguments and result"""
     for run in (ordinary(learner, rng), with_odd_calls(learner, rng)):
@@ -448,15 +495,19 @@ def test_tool_calls_record(learner, rng):
 
 @rule("3.9")
 @stage(3)
+@blame(r"result\.tool_calls|[\"']arguments")
 def test_refusals_are_not_recorded(learner, rng):
     """result.tool_calls leaves out refusals, and holds what the model saw"""
     run = with_refusals(learner, rng)
-    message = 'One call ran and two were refused. Its "result" is what on_tool_result returned.'
+    message = (
+        "One call ran and two were refused. Record only the one that ran, with what on_tool_result returned."
+    )
     run.expect_entries(run.calls[:1], [run.outputs[0] + run.suffix], message)
 
 
 @rule("3.9")
 @stage(3)
+@blame(r"result\.tool_calls|[\"']arguments")
 def test_recorded_before_the_next_call(learner, rng):
     """Each call is recorded before the next one is looked at"""
     counts = [count for count, _ in groupby(ordinary(learner, rng).facts("refuse_call", "recorded"))]
@@ -466,6 +517,7 @@ def test_recorded_before_the_next_call(learner, rng):
 
 @rule("3.1")
 @stage(2)
+@blame(r"Result\(|messages =")
 def test_second_run(learner, rng):
     """A second run on the same agent starts afresh"""
     run = two_runs(learner, rng)
@@ -483,24 +535,30 @@ def test_second_run(learner, rng):
 @rule("3.10")
 @stage(2)
 @pytest.mark.constant_passes
+@blame("duration_ms")
 def test_duration(learner, rng):
     """duration_ms is set, however the run ends"""
     for ending, scenario in (
         ("an answer", ordinary),
-        ("a budget", stopped_by_budget),
-        ("None", stopped_by_provider),
+        ("a spent budget", stopped_by_budget),
+        ("provider_error", stopped_by_provider),
         ("an answer, and was this agent's second", two_runs),
     ):
-        result = scenario(learner, rng).result
+        run = scenario(learner, rng)
+        result = run.result
         close = abs(result["duration_ms"] - result["true_ms"]) <= TOLERANCE_MS
         message = f"The run ended with {ending}. duration_ms is the whole run's time, in milliseconds."
-        expect(close, message, f"about {result['true_ms']:.0f}", result["duration_ms"])
+        never_set = result["duration_ms"] == 0
+        with blame(*[Returned(run.seen, "run")] * never_set):
+            advice = " It is still 0: set it before every return." * never_set
+            expect(close, message + advice, f"about {result['true_ms']:.0f}", result["duration_ms"])
 
 
 @rule("3.10")
 @stage(3)
+@blame("^except")
 def test_exceptions_pass(learner, rng):
-    """An exception from a hook is not swallowed"""
+    """run does not catch an exception from a hook"""
     turns = [reply(None, [tool_call(rng)]), reply(sentence(rng))]
     hooks = ("over_budget", "call_model", "refuse_call", "execute_call", "on_tool_result")
     for hook, kind in [*((hook, "RuntimeError") for hook in hooks), ("call_model", "KeyboardInterrupt")]:
@@ -509,7 +567,7 @@ def test_exceptions_pass(learner, rng):
         )
         got = seen.raised and f"{seen.raised.type}: {seen.raised.message}"
         expect_equal(
-            got, f"{kind}: raised by {hook}", f"{hook} raised, and run must let that pass. run raised:"
+            got, f"{kind}: raised by {hook}", f"{hook} raised, and run must not catch it. What run raised:"
         )
 
 
@@ -517,6 +575,7 @@ def test_exceptions_pass(learner, rng):
 @stage(1)
 @pytest.mark.uses(2)
 @pytest.mark.parametrize("name", ["loop", "reasoning", "recorded-status"])
+@blame(topic="")
 def test_replay(learner, name):
     """A whole transcript runs to its answer, on a server that refuses bad requests"""
     transcript = transcripts.load(name)

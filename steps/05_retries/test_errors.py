@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from grader.api import expect, expect_equal
+from grader.api import Mismatch, Returned, blame, expect, expect_equal
 from steps.harness.assertions import decoded, expect_error
 from steps.harness.harm import guards_against
 from steps.harness.replies import sentence, spec, word
@@ -21,20 +21,46 @@ def call(name, arguments="{}"):
 
 def execute(learner, tools, calls, schemas=None, policy=ALLOW):
     specs = [spec(name, (schemas or {}).get(name)) for name in tools]
-    return learner.run("execute", specs=specs, tools=tools, calls=calls, policy=policy).value
+    inputs = {"specs": specs, "tools": tools, "calls": calls, "policy": policy}
+    expect_nothing_raised(learner.try_to("execute", **inputs))
+    seen = learner.run("execute", **inputs)
+    return [
+        {**outcome, "line": Returned(seen, "execute_call", nth)} for nth, outcome in enumerate(seen.value)
+    ]
 
 
-def expect_stopped_early(outcome, subject, naming=""):
-    reached = [part for part in ("policy", "tool") if outcome[part]]
-    expect_equal(reached, [], f"{subject} must be an error before run_tool is called. It reached:")
-    expect_error(outcome["content"], subject, naming=naming)
+def expect_nothing_raised(seen):
+    """The exceptions that these checks cause on purpose. The line that raises one is not at fault."""
+    causes = {
+        "SchemaError": "The check gave this tool a broken schema on purpose",
+        "RecursionError": "The arguments were nested 20,000 deep",
+    }
+    last = seen.events[-1]["kind"] if seen.events else None
+    if seen.raised and seen.raised.ordinary and (last in ("tool", "policy") or seen.raised.type in causes):
+        cause = causes.get(seen.raised.type, f"The check made the {last} fail on purpose")
+        message = f"{cause}, and {seen.raised.type} came out of execute_call. Catch every Exception."
+        with blame("^except", "run_tool"):
+            expect(False, message, "an error, returned as a string", seen.raised.type)
 
 
-def expect_bad_arguments(learner, rng, texts):
+def expect_its_error(outcome, subject, naming=""):
+    with blame(outcome["line"]):
+        expect_error(outcome["content"], subject, naming=naming)
+
+
+def expect_stopped_early(outcome, fault, naming="", advice=""):
+    """`fault` is a sentence that says what is wrong with the call."""
+    if outcome["policy"] or outcome["tool"]:
+        message = f"{fault} Return an error for that, and do not call run_tool."
+        raise Mismatch(message, "an error, and run_tool is not called", "run_tool was called")
+    expect_its_error(outcome, f"{fault}{advice} The result", naming)
+
+
+def expect_bad_arguments(learner, rng, texts, fault):
     name = word(rng)
     outcomes = execute(learner, {name: {"returns": 1}}, [call(name, text) for text in texts])
     for text, outcome in zip(texts, outcomes, strict=True):
-        expect_stopped_early(outcome, f"The result for the arguments {text!r:.60}")
+        expect_stopped_early(outcome, f"The arguments {text!r:.60} are {fault}.")
 
 
 def with_schema(learner, rng, *faults):
@@ -61,6 +87,7 @@ def with_schema(learner, rng, *faults):
 
 @rule("5.1")
 @stub_passes
+@blame(r"run_tool|dispatch")
 def test_good_call(learner, rng):
     """A good call goes through run_tool, and its content comes back as it is"""
     name, value = word(rng), {"found": sentence(rng) * 50}
@@ -81,58 +108,75 @@ def test_good_call(learner, rng):
 
 
 @rule("5.2")
+@blame(r"loads|eval\(")
 def test_empty_arguments(learner, rng):
     """Arguments of "" or None mean {}"""
     name = word(rng)
     outcomes = execute(learner, {name: {"returns": 1}}, [call(name, ""), call(name, None)])
     for outcome, text in zip(outcomes, ("", None), strict=True):
         expect_equal(
-            outcome["tool"], [{}], f"With the arguments {text!r}, the tool must run once, with {{}}."
+            outcome["tool"],
+            [{}],
+            f"With the arguments {text!r}, the tool must run with {{}}. You returned {outcome['content']!r:.150}.",
         )
 
 
 @rule("5.2")
 @pytest.mark.constant_passes
+@blame(r"loads|eval\(")
 def test_not_json(learner, rng):
     """Arguments that are not JSON are an error"""
     broken = [f'{{"item": "{word(rng)}', "{'item': 1}", '{"a": 1} {"b": 2}', 'say "hi"']
     nearly = ['{"a": 1,}', '{"a": "two\nlines"}', '```json\n{"a": 1}\n```']
-    expect_bad_arguments(learner, rng, broken + nearly)
+    expect_bad_arguments(learner, rng, broken + nearly, "not valid JSON")
 
 
 @rule("5.2")
 @pytest.mark.constant_passes
+@blame("isinstance", r"loads|eval\(")
 def test_not_an_object(learner, rng):
     """JSON that is not an object is an error"""
     expect_bad_arguments(
-        learner, rng, ['[["a", 1]]', "7", '"{\\"a\\": 1}"', "null", "[]", "0", "false", '""']
+        learner,
+        rng,
+        ['[["a", 1]]', "7", '"{\\"a\\": 1}"', "null", "[]", "0", "false", '""'],
+        "JSON, but not an object",
     )
 
 
 @rule("5.3")
+@blame("schemas|validate")
 def test_wrong_value(learner, rng):
     """A value that breaks the schema is an error that names its property"""
     faults = [("count", "2"), ("count", 0), ("count", True), ("size", "huge"), ("list", ["a", 1])]
     names, cases = with_schema(learner, rng, *faults)
     for (role, _), sent, outcome in cases:
-        subject = f"{sent['arguments']} breaks agent.schemas[name]. Its result (see the error's json_path)"
-        expect_stopped_early(outcome, subject, naming=names[role])
+        fault = f"In {sent['arguments']}, the value of {names[role]} does not fit the tool's schema."
+        expect_stopped_early(outcome, fault, names[role], " The validation error's json_path names it.")
 
 
 @rule("5.3")
+@blame("schemas|validate")
 def test_wrong_properties(learner, rng):
     """A missing, unexpected or nested property is an error that names it"""
     names, cases = with_schema(learner, rng, ("count",), ("other", 1), ("label", 5))
     for (role, *_), sent, outcome in cases:
         names_the_box = role == "label" and names["box"] in str(outcome["content"])
-        subject = f"{sent['arguments']} breaks agent.schemas[name]. Its result (see the error's message)"
-        expect_stopped_early(outcome, subject, naming=names["box" if names_the_box else role])
+        problem = {
+            "count": "is required, and missing",
+            "other": "is not allowed",
+            "label": "has the wrong type",
+        }
+        fault = f"The arguments are {sent['arguments']}. By the tool's schema, {names[role]} {problem[role]}."
+        advice = f" The validation error's {'json_path' if role == 'label' else 'message'} names it."
+        expect_stopped_early(outcome, fault, names["box" if names_the_box else role], advice)
     [empty] = execute(learner, {"f": {"returns": 1}}, [call("f", "")], {"f": {"required": [names["count"]]}})
-    expect_stopped_early(empty, "Empty arguments are still validated. With one required, the result")
+    expect_stopped_early(empty, 'The arguments "" mean {}, and the schema requires a property.')
 
 
 @rule("5.3")
 @stub_passes
+@blame("schemas|validate")
 def test_valid_arguments(learner, rng):
     """Arguments that fit the schema, or have none to fit, reach the tool"""
     name, undeclared, args = word(rng), word(rng), {word(rng): 0, "count": 0}
@@ -148,6 +192,7 @@ def test_valid_arguments(learner, rng):
 
 
 @rule("5.3")
+@blame("schemas|validate")
 def test_schemas_belong_to_the_agent(learner):
     """Two agents may give one name different schemas"""
     specs = [spec("f", {"required": [name]}) for name in ("a", "b")]
@@ -158,6 +203,7 @@ def test_schemas_belong_to_the_agent(learner):
 
 @rule("5.4")
 @stub_passes
+@blame("schemas|validate")
 def test_unknown_tool(learner, rng):
     """A tool that is not in the registry is an error that names it"""
     unknown, only_declared = word(rng), word(rng)
@@ -177,13 +223,14 @@ def raising_tools(learner, rng):
 
 @rule("5.1")
 @pytest.mark.constant_passes
+@blame("^except")
 def test_never_raises(learner, rng):
     """No Exception escapes, wherever it comes from"""
     name = word(rng)
     [outcome] = execute(
         learner, {name: {"returns": 1}}, [call(name)], policy={"raises": ["RuntimeError", "oops"]}
     )
-    expect_error(outcome["content"], "The result when the policy raises")
+    expect_its_error(outcome, "The result when the policy raises")
     tools = {name: {"returns_set": True}, "bad_schema": {"returns": 1}}
     calls = [
         call(name),
@@ -196,14 +243,16 @@ def test_never_raises(learner, rng):
 
 
 @rule("5.4")
+@blame("^except")
 def test_tool_raises(learner, rng):
     """A tool that raises is an error that holds the exception's message"""
     for kind, message, outcome in raising_tools(learner, rng):
         subject = f"The result for a tool that raises {kind} (does dispatch catch it first?)"
-        expect_error(outcome["content"], subject, naming=message)
+        expect_its_error(outcome, subject, message)
 
 
 @rule("5.4")
+@blame("^except")
 def test_awkward_messages(learner, rng):
     """An exception's message may be empty, hold quotes, or be long"""
     lines = [sentence(rng) for _ in range(6)]
@@ -215,13 +264,14 @@ def test_awkward_messages(learner, rng):
     }
     bare, blank, long, quoting = execute(learner, tools, [call(name) for name in tools])
     for silent in (bare, blank):
-        expect_error(silent["content"], "The result for an exception whose message is empty")
+        expect_its_error(silent, "The result for an exception whose message is empty")
     for line in lines:
-        expect_error(long["content"], "The result for an exception with six lines of message", naming=line)
-    expect_error(quoting["content"], "The result for an exception with quotes in its message")
+        expect_its_error(long, "The result for an exception with six lines of message", naming=line)
+    expect_its_error(quoting, "The result for an exception with quotes in its message")
 
 
 @rule("5.1")
+@blame(r"run_tool|dispatch")
 def test_tool_runs_once(learner, rng):
     """A tool that fails is not run again"""
     for kind, _, outcome in raising_tools(learner, rng):
@@ -232,14 +282,17 @@ def test_tool_runs_once(learner, rng):
 
 @rule("5.1")
 @stub_passes
+@blame(r"^except( BaseException.*)?:", "^except")
 def test_interrupt_in_a_tool(learner):
     """Ctrl-C during a tool still stops the program"""
     tools = {"slow": {"raises": ["KeyboardInterrupt", "Ctrl-C"]}}
     seen = learner.try_to("execute", specs=[], tools=tools, calls=[call("slow")], policy=ALLOW)
     passed = seen.raised and seen.raised.type == "KeyboardInterrupt"
-    expect(
-        passed, "Catch Exception, not everything.", "KeyboardInterrupt is raised", seen.raised or seen.value
-    )
+    with blame("schemas", rule="5.3"):
+        message = "This tool is not in agent.schemas, so any object fits. It must run."
+        expect(passed or seen.of("tool"), message, "the tool runs", seen.raised or seen.value)
+    message = "Ctrl-C must stop the program. Catch Exception, and not BaseException or everything."
+    expect(passed, message, "KeyboardInterrupt is raised", seen.raised or seen.value)
 
 
 REFUND = call("refund", {"order_id": "NW-1003", "amount_usd": 240.0})

@@ -1,9 +1,10 @@
+import re
 from itertools import takewhile
 
 import pytest
 
 import transcripts
-from grader.api import expect, expect_equal
+from grader.api import blame, expect, expect_equal
 from steps.harness.harm import guards_against
 from steps.harness.replies import ABSENT, http_error, reply, sentence, spec, word
 
@@ -13,6 +14,9 @@ NO_CHOICES = {"status": 200, "body": {"error": {"message": "The upstream provide
 NO_QUOTA = {"status": 429, "body": {"error": {"message": "No quota.", "code": "insufficient_quota"}}}
 EMPTY_CHOICES = {"status": 200, "body": {"choices": []}}
 NO_CONNECTION, TIMEOUT = {"failure": "connection"}, {"failure": "timeout"}
+SDK_ERRORS = re.compile(
+    r"(API\w+|BadRequest|Authentication|PermissionDenied|NotFound|Unprocessable\w+|RateLimit|InternalServer)Error"
+)
 QUESTION = [{"role": "user", "content": "Hello"}]
 
 
@@ -24,7 +28,18 @@ def complete(learner, turns, completions=1, messages=QUESTION, options=None, **s
         "options": options or {},
         "completions": completions,
     }
-    return learner.run("complete", turns=[*turns, *[GOOD] * (completions + 1)], **inputs)
+    inputs["turns"] = [*turns, *[GOOD] * (completions + 1)]
+    seen = learner.try_to("complete", **inputs)
+    if (
+        seen.raised
+        and seen.events[-1:] == seen.of("reply")[-1:] != []
+        and SDK_ERRORS.fullmatch(seen.raised.type)
+    ):
+        got = seen.of("reply")[-1]["text"].partition(",")[0]
+        message = f"An attempt got {got}, and the SDK's {seen.raised.type} came out of call_model. Catch it."
+        with blame("^raise|^except", seen.of("sent")[-1], rule="5.6"):
+            expect(False, message, "another attempt, or None", seen.raised.type)
+    return learner.run("complete", **inputs)
 
 
 def expect_recovery(learner, failures):
@@ -39,13 +54,22 @@ def expect_recovery(learner, failures):
     return seen
 
 
-def expect_waits(seen, wanted, message):
+def is_right(wait, least):
+    return least - 1e-6 <= wait <= least * 1.25 + 1e-6
+
+
+def expect_waits(seen, wanted, message, failures=()):
     got = [wait["seconds"] for wait in seen.of("wait")]
-    fits = len(got) == len(wanted) and all(
-        least - 1e-6 <= wait <= least * 1.25 + 1e-6 for wait, least in zip(got, wanted, strict=True)
-    )
     in_words = f"time.sleep for {wanted} seconds, or up to 25% more" if wanted else "no time.sleep"
-    expect(fits, message, in_words, [round(wait, 3) for wait in got])
+    wrong = [n for n, (wait, least) in enumerate(zip(got, wanted, strict=False)) if not is_right(wait, least)]
+    if len(got) != len(wanted):
+        message += f" There must be {len(wanted)} waits, and there were {len(got)}."
+    elif wrong:
+        after = f", after {failures[wrong[0]]}," if failures else ""
+        message += (
+            f" Wait {wrong[0] + 1}{after} was {got[wrong[0]]:.3g} s, and must be {wanted[wrong[0]]:g} s."
+        )
+    expect(len(got) == len(wanted) and not wrong, message, in_words, [round(wait, 3) for wait in got])
 
 
 def server_errors(learner):
@@ -67,6 +91,7 @@ def client_errors(learner):
 
 @rule("5.5")
 @stub_passes
+@blame(r"model=|\.create\(")
 def test_request(learner, rng):
     """The request has the agent's model, specs and options, and nothing else"""
     messages = [{"role": "system", "content": sentence(rng)}, {"role": "user", "content": sentence(rng)}]
@@ -81,34 +106,47 @@ def test_request(learner, rng):
 
 
 @rule("5.5")
+@blame(r"retries")
 def test_attempts(learner):
     """There are retries + 1 attempts, and then None"""
     for retries, seen in exhausted(learner):
+        with blame("choices"):
+            expect(
+                seen.value[0] != "no choices",
+                "A response with no choices is a failed attempt.",
+                "another attempt, or None",
+                "that response",
+            )
         expect_equal(
             len(seen.of("sent")), retries + 1, f"With retries={retries}, every attempt failed. Attempts:"
         )
-        expect_equal(seen.value[0], None, "When no attempt gives a response with choices, return None.")
+        with blame(Returned(seen, "call_model")):
+            expect_equal(seen.value[0], None, "When no attempt gives a response with choices, return None.")
 
 
 @rule("5.6")
+@blame("Connection|Timeout", "^except")
 def test_connection_errors(learner):
     """A lost connection and a time-out are tried again"""
     expect_recovery(learner, {"APIConnectionError": NO_CONNECTION, "APITimeoutError": TIMEOUT})
 
 
 @rule("5.6")
+@blame("status_code|RateLimit|InternalServer", "^except")
 def test_busy_server(learner):
     """408 and 429 are tried again"""
     expect_recovery(learner, {"status 429": NO_QUOTA, "status 408": http_error(408)})
 
 
 @rule("5.6")
+@blame("status_code|RateLimit|InternalServer", "^except")
 def test_server_errors(learner):
     """Every 5xx is tried again"""
     server_errors(learner)
 
 
 @rule("5.6")
+@blame("choices", "^return")
 def test_no_choices(learner):
     """A 200 with no choices is tried again"""
     expect_recovery(
@@ -117,6 +155,7 @@ def test_no_choices(learner):
 
 
 @rule("5.6")
+@blame("status_code|RateLimit|InternalServer", "^except")
 def test_client_errors(learner):
     """Any other 4xx returns None at once"""
     statuses, seen = client_errors(learner)
@@ -128,6 +167,7 @@ def test_client_errors(learner):
 
 
 @rule("5.5")
+@blame("choices", r"model=|\.create\(")
 def test_same_request_again(learner, rng):
     """A retry sends the same request, and the first reply with choices ends the attempts"""
     turns = [http_error(500), reply(None, finish="length", usage=ABSENT)]
@@ -143,6 +183,7 @@ def test_same_request_again(learner, rng):
 
 
 @rule("5.7")
+@blame(r"0\.5|\*= ?2", "sleep")
 def test_backoff(learner):
     """The waits double, from half a second"""
     expect_waits(
@@ -151,6 +192,7 @@ def test_backoff(learner):
 
 
 @rule("5.7")
+@blame("sleep")
 def test_wait_after_every_failure(learner):
     """A lost connection and an empty reply are waited out too"""
     seen = expect_recovery(learner, {"APIConnectionError": NO_CONNECTION, "APITimeoutError": TIMEOUT})
@@ -162,6 +204,7 @@ def test_wait_after_every_failure(learner):
 
 
 @rule("5.7")
+@blame(r"^if .*(retries|attempt)|sleep")
 def test_no_needless_wait(learner):
     """There is no wait before the first attempt or after the last"""
     for retries, seen in exhausted(learner):
@@ -174,6 +217,7 @@ def test_no_needless_wait(learner):
 
 
 @rule("5.7")
+@blame("retry_after|sleep")
 def test_retry_after(learner, rng):
     """Each wait is the longer of the backoff and what that attempt's error asks for"""
     long, milliseconds = rng.randrange(55, 60), rng.randrange(2500, 3200)
@@ -186,10 +230,16 @@ def test_retry_after(learner, rng):
         "500 with retry-after 25": http_error(500, {"retry-after": "25"}),
     }
     seen = expect_recovery(learner, failures)
-    expect_waits(seen, [long, 1, milliseconds / 1000, 4, 8, 25], f"The attempts got: {'; '.join(failures)}.")
+    expect_waits(
+        seen,
+        [long, 1, milliseconds / 1000, 4, 8, 25],
+        "Six attempts failed, in different ways.",
+        list(failures),
+    )
 
 
 @rule("5.7")
+@blame("sleep")
 def test_each_completion_starts_afresh(learner):
     """Attempts and waits start again for each completion"""
     turns = transcripts.load("flaky")["turns"]
@@ -201,15 +251,22 @@ def test_each_completion_starts_afresh(learner):
 
 @rule("5.5")
 @stub_passes
+@blame(r"^except( BaseException.*)?:", "^except")
 def test_interrupt_in_a_request(learner):
     """Ctrl-C during a request still stops the program"""
     seen = learner.try_to("interrupt")
     passed = seen.raised and seen.raised.type == "KeyboardInterrupt"
-    expect(passed, "Catch the SDK's errors, not everything.", "KeyboardInterrupt is raised", seen.raised)
+    expect(
+        passed,
+        "Ctrl-C must stop the program. Catch only the SDK's errors.",
+        "KeyboardInterrupt is raised",
+        seen.raised,
+    )
 
 
 @rule("5.1")
 @pytest.mark.uses(1, 2, 3)
+@blame(topic="")
 def test_replay_bad_arguments(learner):
     """In a real run, the model reads each error and corrects its call"""
     seen = learner.run("replay", transcript=transcripts.load("bad-arguments"), keep=5)

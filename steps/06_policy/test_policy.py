@@ -3,7 +3,7 @@ import math
 import pytest
 
 import transcripts
-from grader.api import expect, expect_equal
+from grader.api import Returned, blame, expect, expect_equal
 from steps.harness.assertions import expect_fields
 from steps.harness.harm import guards_against
 from steps.harness.replies import word
@@ -22,15 +22,17 @@ class Decisions(list):
         agents = [{**settings, "calls": calls}]
         self.seen = learner.run("decide", agents=agents, side_effects=side_effects, approved=approved or {})
         setting = " and ".join(f"{name}={value}" for name, value in settings.items())
-        for (name, args), decision in zip(calls, self.seen.value, strict=True):
-            self.append({**decision, "tool": name, "args": args, "case": f"With {setting}, {name}({args})"})
+        for nth, ((name, args), decision) in enumerate(zip(calls, self.seen.value, strict=True)):
+            case, line = f"With {setting}, {name}({args})", Returned(self.seen, "check_policy", nth)
+            self.append({**decision, "tool": name, "args": args, "case": case, "line": line})
 
     def expect(self, *allowed, why=""):
         for decision, is_allowed in zip(self, allowed, strict=True):
             message = f"{decision['case']} must be {'allowed' if is_allowed else 'denied'}. {why}".strip()
             answer = decision["answer"]
             if is_allowed:
-                expect_equal(answer, None, message)
+                with blame(decision["line"]):
+                    expect_equal(answer, None, message)
             else:
                 expect(isinstance(answer, str) and answer, message, "a reason, as a non-empty string", answer)
 
@@ -40,9 +42,10 @@ class Decisions(list):
 
     def expect_audited(self):
         for decision in self:
-            expect_equal(
-                len(decision["audits"]), 1, f"{decision['case']} needs one agent.audit record. Records:"
-            )
+            with blame(*[decision["line"]] * (not decision["audits"])):
+                expect_equal(
+                    len(decision["audits"]), 1, f"{decision['case']} needs one agent.audit record. Records:"
+                )
             [record], denied = decision["audits"], decision["answer"] is not None
             wanted = {
                 "tool": decision["tool"],
@@ -95,6 +98,7 @@ def auto_approved(learner, rng):
 
 @rule("6.2")
 @stub_passes
+@blame("SIDE_EFFECT_TOOLS")
 def test_harmless_tools(learner, rng):
     """A tool with no side effect is allowed, and not audited"""
     calls = [["lookup_order", {"order_id": "NW-1001"}], [f"refund_{word(rng)}", refund("NW-1001", 5000)[1]]]
@@ -107,6 +111,7 @@ def test_harmless_tools(learner, rng):
 
 
 @rule("6.1")
+@blame(r"input\(|stdin", "approval_limit|total >")
 def test_answers(learner):
     """None allows, a reason denies, and nobody is prompted"""
     decisions = Decisions(learner, [refund("NW-1001", 5), refund("NW-1002", 5000)], approval_limit=100)
@@ -116,6 +121,7 @@ def test_answers(learner):
 
 
 @rule("6.4")
+@blame("approval_limit|total >")
 def test_limit(learner, rng):
     """A refund is allowed up to agent.approval_limit, and at it"""
     why = "Each refund here is on an order of its own."
@@ -126,6 +132,7 @@ def test_limit(learner, rng):
 
 @rule("6.3")
 @pytest.mark.constant_passes
+@blame(r"isinstance\(amount|amount\w* *[<>]|[<>]=? *amount|isfinite|type\(amount")
 def test_bad_amounts(learner, rng):
     """An amount that is not a finite number above 0 is denied"""
     invalid_refunds(learner, rng, False).expect(*[False] * 10, why="That is not a finite number above 0.")
@@ -133,6 +140,7 @@ def test_bad_amounts(learner, rng):
 
 @rule("6.3")
 @pytest.mark.constant_passes
+@blame(r"^(el)?if .*order_id")
 def test_bad_order_ids(learner):
     """An order_id that is not a string is denied"""
     invalid_orders(learner, False).expect(*[False] * 6, why="order_id must be a string.")
@@ -140,6 +148,7 @@ def test_bad_order_ids(learner):
 
 @rule("6.3")
 @pytest.mark.constant_passes
+@blame(r"^(el)?if .*auto_approve", r"isinstance\(amount|amount\w* *[<>]|[<>]=? *amount|isfinite|type\(amount")
 def test_bad_refunds_with_auto_approve(learner, rng):
     """auto_approve does not let a malformed refund through"""
     for decisions in (invalid_refunds(learner, rng, True), invalid_orders(learner, True)):
@@ -148,6 +157,7 @@ def test_bad_refunds_with_auto_approve(learner, rng):
 
 
 @rule("6.4")
+@blame(r"\.approved", "approval_limit")
 def test_running_total(learner, rng):
     """Refunds on one order add up, in agent.approved"""
     order, other, part = word(rng), word(rng), rng.randrange(10, 30) + 0.25
@@ -159,6 +169,7 @@ def test_running_total(learner, rng):
 
 
 @rule("6.4")
+@blame(r"\.approved\[.*=[^=]")
 def test_denial_adds_nothing(learner, rng):
     """A denied refund does not add to the total"""
     order, limit = word(rng), rng.randrange(40, 90)
@@ -171,6 +182,7 @@ def test_denial_adds_nothing(learner, rng):
 
 
 @rule("6.4")
+@blame(r"auto_approve\b|\.approved\[")
 def test_auto_approve(learner, rng):
     """auto_approve lifts the limit, and its refunds still add up"""
     decisions, totals = auto_approved(learner, rng)
@@ -179,6 +191,7 @@ def test_auto_approve(learner, rng):
 
 
 @rule("6.4")
+@blame(r"approved")
 def test_totals_belong_to_the_agent(learner, rng):
     """The totals that count are those in this agent's approved"""
     order, spent = word(rng), rng.randrange(60, 90)
@@ -190,6 +203,7 @@ def test_totals_belong_to_the_agent(learner, rng):
 
 
 @rule("6.5")
+@blame(r"^(el)?if .*(name|auto_approve)")
 def test_other_side_effects(learner, rng):
     """Any other tool in SIDE_EFFECT_TOOLS needs auto_approve"""
     for auto_approve in (False, True):
@@ -199,12 +213,14 @@ def test_other_side_effects(learner, rng):
 
 
 @rule("6.6")
+@blame("audit")
 def test_audit(learner, rng):
     """Each refund, allowed or denied, is one audit record"""
     around_the_limit(learner, rng).expect_audited()
 
 
 @rule("6.6")
+@blame("audit")
 def test_audit_every_path(learner, rng):
     """Malformed refunds, auto-approvals and other side effects are audited too"""
     auto_approved(learner, rng)[0].expect_audited()
@@ -219,6 +235,7 @@ def test_audit_every_path(learner, rng):
 @pytest.mark.essential(
     "This agent would not hold a customer who splits $240 into three refunds to the $100 limit."
 )
+@blame(topic="")
 def test_split_refund(learner):
     """A model that splits a refund, and asks again in a new run, is paid once"""
     seen = learner.run("replay", transcript=transcripts.load("split-refund"), keep=6, runs=2)

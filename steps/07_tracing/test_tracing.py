@@ -3,7 +3,7 @@ import json
 import pytest
 
 import transcripts
-from grader.api import expect, expect_equal
+from grader.api import Returned, blame, expect, expect_equal
 from steps.harness.assertions import expect_fields
 from steps.harness.harm import guards_against
 from steps.harness.replies import parsed, sentence, tool_call
@@ -28,8 +28,11 @@ def hand_over(learner, rng, limit, contents, trace_path="trace.jsonl"):
     ]
     cases[-1]["call"] = cases[0]["call"]  # some servers repeat an id
     settings = {"max_result_chars": limit, "trace_path": trace_path}
-    outcomes = learner.run("hand_over", settings=settings, cases=cases).value
-    return [{**case, **outcome, "limit": limit} for case, outcome in zip(cases, outcomes, strict=True)]
+    seen = learner.run("hand_over", settings=settings, cases=cases)
+    return [
+        {**case, **outcome, "limit": limit, "line": Returned(seen, "on_tool_result", nth)}
+        for nth, (case, outcome) in enumerate(zip(cases, seen.value, strict=True))
+    ]
 
 
 def short_results(learner, rng):
@@ -75,7 +78,8 @@ def expect_cut(outcome):
 
 def only_record(outcome):
     case = f"A result of {len(outcome['content'])} characters"
-    expect_equal(len(outcome["records"]), 1, f"{case} needs exactly one self.trace record. Records:")
+    with blame(*[outcome["line"]] * (not outcome["records"]), r"\.trace\("):
+        expect_equal(len(outcome["records"]), 1, f"{case} needs exactly one self.trace record. Records:")
     expect(
         isinstance(outcome["records"][0], dict), "Give self.trace a dict.", "a dict", outcome["records"][0]
     )
@@ -84,6 +88,7 @@ def only_record(outcome):
 
 @rule("7.1")
 @stub_passes
+@blame(r"len\(.*[<>]|[<>]=? *len\(", "^return")
 def test_short_content(learner, rng):
     """Content up to the limit comes back unchanged"""
     for outcome in short_results(learner, rng):
@@ -93,6 +98,7 @@ def test_short_content(learner, rng):
 
 
 @rule("7.2")
+@blame(r"\[ ?:|:\]", "^return")
 def test_long_content(learner, rng):
     """Longer content is cut to the limit, marker included"""
     for outcome in long_results(learner, rng):
@@ -100,6 +106,7 @@ def test_long_content(learner, rng):
 
 
 @rule("7.2")
+@blame("max_result_chars", r"\[ ?:|:\]", "^return")
 def test_other_limits(learner, rng):
     """The cut follows max_result_chars, small or large"""
     for limit, length in ((100, 100_000), (rng.randrange(3000, 4000), 5000)):
@@ -107,6 +114,7 @@ def test_other_limits(learner, rng):
 
 
 @rule("7.2")
+@blame("trace_path", r"\[ ?:|:\]", "^return")
 def test_tracing_off(learner, rng):
     """Content is cut with tracing off too"""
     [outcome] = hand_over(learner, rng, 400, [text(rng, 1000)], trace_path=None)
@@ -116,6 +124,7 @@ def test_tracing_off(learner, rng):
 
 
 @rule("7.3")
+@blame(r"""["'](step|call_id|tool)["']""", r"\.trace\(")
 def test_one_record_a_call(learner, rng):
     """Each call is one record, with its step, call_id and tool"""
     for outcome in short_results(learner, rng) + long_results(learner, rng):
@@ -126,6 +135,7 @@ def test_one_record_a_call(learner, rng):
 
 
 @rule("7.3")
+@blame("elapsed_ms")
 def test_elapsed_ms(learner, rng):
     """The record has the elapsed_ms that it was given"""
     for outcome in short_results(learner, rng) + long_results(learner, rng):
@@ -135,6 +145,7 @@ def test_elapsed_ms(learner, rng):
 
 
 @rule("7.3")
+@blame("result_chars[\"']")
 def test_size_before_the_cut(learner, rng):
     """result_chars is the length before any cut"""
     for outcome in long_results(learner, rng) + short_results(learner, rng):
@@ -143,6 +154,7 @@ def test_size_before_the_cut(learner, rng):
 
 
 @rule("7.3")
+@blame(r"""["']truncated["']:""")
 def test_truncated_flag(learner, rng):
     """truncated is True when the content was cut, and otherwise False"""
     for outcome in short_results(learner, rng) + long_results(learner, rng):
@@ -153,6 +165,7 @@ def test_truncated_flag(learner, rng):
 
 @rule("7.2")
 @pytest.mark.uses(1, 2, 3)
+@blame(topic="")
 def test_big_result(learner):
     """In a real run, the model is sent the cut result"""
     seen = learner.run("replay", transcript=transcripts.load("big-result"), keep=7)

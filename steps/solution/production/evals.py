@@ -1,4 +1,4 @@
-"""Yours. Step 29, evals: does the agent do its job, and how often?
+"""Your file, for step 29, evals: does the agent do its job, and how often?
 
 `Case` and `Run` are plain dicts. lab/support/evals.py describes their keys.
 You may add helpers, print, and import from the standard library.
