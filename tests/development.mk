@@ -1,6 +1,6 @@
 # Targets for working on Agent Lab itself. A handout does not have this file.
 
-.PHONY: test quick lint bench mutation lock
+.PHONY: test quick lint bench mutation severity windows lock
 
 test: lint ## run ruff, mypy and the product's own tests
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 $(ARGS)
@@ -19,6 +19,13 @@ bench: .venv/developing ## measure speed and memory
 
 mutation: .venv/developing ## mutate the answer key, and see what the suites catch
 	$(BIN)/python -m benchmarks.mutation $(ARGS)
+
+severity: .venv/developing ## compare each mistake's harm in the trial with its score
+	$(BIN)/python -m benchmarks.severity $(ARGS)
+
+windows: .venv/developing ## run the tests of Windows' behaviour, on Windows' Python under Wine
+	PATH="$(abspath $(BIN)):$$PATH" tests/windows/install.sh
+	tests/windows/python.sh -m pytest -m windows $(ARGS)
 
 lock: .venv/developing ## write requirements.lock afresh; ARGS=--upgrade moves the versions on
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.10 --all-extras --no-header --no-annotate \

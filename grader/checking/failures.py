@@ -61,7 +61,7 @@ def _kind_of(error: DidNotFinish) -> FailureKind:
         return "import"
     if error.stub:
         return "not_written"
-    kinds: dict[str, FailureKind] = {"raised": "raised", "failed": "stopped", "limit": "stopped"}
+    kinds: dict[str, FailureKind] = {"raised": "raised", "failed": "wrong", "limit": "stopped"}
     return kinds.get(error.fault.kind, "not_run")
 
 

@@ -8,7 +8,7 @@ from grader.course import Course
 
 Failed = tuple[Outcome, Failure]
 TITLES = {  # for a cause that the check's own title does not describe
-    "wrong": "Your code does not keep this rule",
+    "wrong": "One mistake fails many checks",
     "import": "Your file cannot be imported",
     "not_written": "This step is not written yet",
     "raised": "Your code raised an exception",
@@ -95,7 +95,7 @@ def _by_cause(failed: list[Failed]) -> list[list[Failed]]:
             key = failure.earlier_step
         elif _is_general(check, failure) and own:
             key = own[0]
-        elif failure.kind != "wrong":
+        elif failure.expected is None:
             key = crashes.setdefault((failure.message, failure.where), key)
         groups.setdefault(key, []).append((check, failure))
     return list(groups.values())
@@ -116,7 +116,9 @@ def _cause(course: Course, step: int, failed: list[Failed], scoring: Scoring) ->
     if check.hidden:
         rule_text = course.rules[check.rule].text if check.rule in course.rules else ""
         return Cause(step, check.rule, "A hidden check", Failure(HIDDEN), checks, rule_text, harm)
-    title = check.title if rule == check.rule else TITLES[failure.kind]
+    title = (
+        check.title if rule == check.rule else "Your code breaks this rule" if rule else TITLES[failure.kind]
+    )
     if failure.earlier_step:
         title = f"A mistake in step {failure.earlier_step} shows here too"
     return Cause(step, rule, title, failure, checks, rule_text, harm)
@@ -125,12 +127,11 @@ def _cause(course: Course, step: int, failed: list[Failed], scoring: Scoring) ->
 def _most_telling(failed: list[Failed]) -> tuple[Outcome, Failure, str]:
     """The first failure, and its rule. A crash that fails checks of many rules belongs to none."""
     check, failure = failed[0]
-    if failure.kind in ("import", "not_written") or failure.earlier_step:
+    if failure.kind in ("import", "not_written", "stopped") or failure.earlier_step:
         return check, failure, ""
     alike = [(c, f) for c, f in failed if (f.message, f.where) == (failure.message, failure.where)]
     if named := [(c, f) for c, f in alike if f.rule]:
         check, failure = next(((c, f) for c, f in named if c.rule == f.rule), named[0])
         return check, failure, failure.rule
     rules = {c.rule for c, f in alike if not _is_general(c, f)}
-    is_shared = failure.kind != "wrong" and len(rules) > 2
-    return check, failure, "" if is_shared else check.rule
+    return check, failure, "" if len(rules) > 2 else check.rule

@@ -13,6 +13,7 @@ from grader.files import read_text
 class CourseSettings:
     parts: list[str] = field(default_factory=list)  # their titles, from part 1 on
     imports: list[str] | None = None  # the packages that a learner may import, beside the standard library
+    data: list[str] = field(default_factory=lambda: ["*.json"])  # files in the lab that a learner may read
     commands: dict[str, str] = field(default_factory=dict)  # command -> the course's module that serves it
 
 

@@ -266,7 +266,9 @@ def test_finish_reason(learner, rng):
     endings = [reply(text, [], finish="tool_calls"), reply(text, finish="length")]
     first, second = Run(learner, rng, turns + endings, runs=2).results
     message = f"Four replies had text and a call, with finish_reason {reasons}. The fifth had no call."
-    expect_fields(first, {"answer": text, "steps": 5, "stopped_by": None}, message)
+    expect_fields(first, {"answer": text, "stopped_by": None}, message)
+    with blame(r"\.steps\b", rule="3.3"):
+        expect_equal(first["steps"], 5, "The run made five completions. Add 1 for each. result.steps:")
     message = "The reply had text and no call, with finish_reason 'length'."
     expect_fields(second, {"answer": text, "stopped_by": None}, message)
 

@@ -117,7 +117,7 @@ def test_empty_arguments(learner, rng):
         expect_equal(
             outcome["tool"],
             [{}],
-            f"With the arguments {text!r}, the tool must run with {{}}. You returned {outcome['content']!r:.150}.",
+            f"The arguments {text!r} mean {{}}, so the tool must run. You gave {outcome['content']!r:.150}.",
         )
 
 

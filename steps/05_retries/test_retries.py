@@ -4,7 +4,7 @@ from itertools import takewhile
 import pytest
 
 import transcripts
-from grader.api import blame, expect, expect_equal
+from grader.api import Returned, blame, expect, expect_equal
 from steps.harness.harm import guards_against
 from steps.harness.replies import ABSENT, http_error, reply, sentence, spec, word
 

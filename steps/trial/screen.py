@@ -34,7 +34,7 @@ def show_next(course: Course, results: list[TaskResult]) -> None:
         say_command(f"Next is step {step.number}, {step.title}:", f"{program()} check {step.number}")
         return
     say(("Your agent does the whole day's work.", "bold green"), " What comes next:")
-    later = [result.task.step for result in results if result.problem]
+    later = sorted(result.task.step for result in results if result.problem)
     if not any(result.seen for result in results if result.part == 2):
         say_command("Hand it in:            ", f"{program()} submit", 2)
     say_command("Try a real model:      ", f"{program()} trial --live", 2)
