@@ -73,7 +73,7 @@ extra: $(READY) ## NAME: install what an elective needs, anthropic or mcp
 	$(if $(INSTALL),,$(error This lab has no .venv of its own. Use pip where agentlab is installed))
 	$(if $(LAB_ARGUMENT),,$(error Which extra? Try: make extra anthropic))
 	@$(call install,".[$$LAB_ARGUMENT]")
-	@echo "The extra $$LAB_ARGUMENT is installed."
+	@echo Done.
 
 grade: $(READY) ## SUBMISSIONS=path: grade a class; with no path, a made-up one
 	@$(AGENTLAB) grade $(or $(call flag,SUBMISSIONS),--sample) $(call flag,OUT,--out=) \

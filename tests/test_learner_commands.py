@@ -184,7 +184,7 @@ def test_replay_shows_reasoning_on_request():
 def test_replay_says_where_a_server_would_refuse(lab):
     (lab / AGENT).write_bytes(edited(KEY, "for call in calls:\n", "for call in calls[:1]:\n"))
     assert "A real server refuses request 2" in unwrapped(agentlab("replay", "parallel", cwd=lab, status=1))
-    assert "loop, parallel" in agentlab("replay", "nonesuch", cwd=lab, status=2)
+    assert "split-refund" in agentlab("replay", "nonesuch", cwd=lab, status=2)
 
 
 def test_replay_takes_a_recording_of_an_agent_with_the_learners_own_tools(solved_lab):
@@ -205,7 +205,7 @@ def test_lesson_8_shows_what_poor_wording_does(solved_lab):
 
 
 def test_replay_with_no_name_lists_the_transcripts():
-    assert "loop, parallel" in unwrapped(agentlab("replay"))
+    assert "split-refund" in unwrapped(agentlab("replay"))
 
 
 def test_a_missing_trace_says_what_writes_one(lab):
