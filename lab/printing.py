@@ -43,5 +43,6 @@ def _show_message(message: dict[str, Any], show_reasoning: bool) -> None:
     if message.get("role") == "tool":
         content = str(message.get("content"))
         if len(content) > 300:
-            content = f"{content[:150]} [... {len(content)} characters in all ...] {content[-70:]}"
+            head, tail = content[:150], content[-70:]
+            content = f"{head} [... {len(content) - len(head) - len(tail)} characters not shown ...] {tail}"
         say(f"gets      {content}")

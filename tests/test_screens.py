@@ -170,3 +170,14 @@ def test_a_lesson_s_commands_need_no_activation(printed, tmp_path, monkeypatch, 
     lessons.show_lesson(COURSE.step(1))
     commands = [line.strip() for line in printed().splitlines()]
     assert f"{opening}agentlab check 1" in commands and f"{opening}python lab/agent.py --one-shot" in commands
+
+
+def test_the_first_line_of_each_file_in_the_lab_says_whose_it_is():
+    for file, source in COURSE.starter().items():
+        assert source.startswith(b'"""Your file, for '), file
+    guide = (COURSE.root / "lab/README.md").read_text("utf-8")
+    given = {"given", "tools", "command_line", "assistant", "fake_client", "transcripts", "live", "printing"}
+    for name in given:
+        assert (COURSE.root / f"lab/{name}.py").read_bytes().startswith(
+            b'"""Given'
+        ) and f"`{name}.py`" in guide

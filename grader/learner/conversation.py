@@ -37,4 +37,5 @@ def show_conversation(observation: Observation, show_reasoning: bool) -> None:
 def _clipped(line: str) -> str:
     if len(line) <= LINE_CHARS:
         return line
-    return f"{line[: LINE_CHARS // 2]} [... {len(line)} characters in all ...] {line[-100:]}"
+    head, tail = line[: LINE_CHARS // 2], line[-100:]
+    return f"{head} [... {len(line) - len(head) - len(tail)} characters not shown ...] {tail}"
