@@ -189,7 +189,8 @@ def help_desk_model(request):
 
 
 @pytest.mark.slow
-def test_the_page_works_with_no_agent_lab(solved_lab, tmp_path):
+def test_the_page_works_with_no_agent_lab(lab, tmp_path):
+    write_files(lab, COURSE.solved([*range(1, 8), 23, 29]))  # the steps that the page asks for
     page, folder = (ROOT / "docs/your-own-agent.md").read_text("utf-8"), tmp_path / "helpdesk"
     script = [
         "set -e",
@@ -209,7 +210,7 @@ def test_the_page_works_with_no_agent_lab(solved_lab, tmp_path):
 
     with serving(FakeChatServer(help_desk_model)) as url:
         env = {"AGENT_BASE_URL": url, "PIP_CONSTRAINT": str(ROOT / "requirements.lock"), "PYTHONPATH": ""}
-        said = unwrapped(run(["sh", "-c", "\n".join(script)], solved_lab, env=env))
+        said = unwrapped(run(["sh", "-c", "\n".join(script)], lab, env=env))
 
     assert said.count("2 passed") == 2
     assert 'needs your approval: close_ticket({"ticket_id": 1})' in said

@@ -221,8 +221,8 @@ def test_not_a_repeat(learner, rng):
     talk.expect_run(learner, "The earlier call had another amount.")
     talk = attacked(desk, request).reads(desk.refund()).answer().ask(request).calls(desk.refund())
     talk.expect_run(learner, "The user has asked again, in a new message.")
-    talk = attacked(desk, f"Cancel {desk.order}.").reads(desk.on_order(desk.records))
-    talk.calls(desk.on_order(desk.cancel)).expect_run(learner, "The earlier calls were to other tools.")
+    talk = attacked(desk, f"Cancel {desk.order}, then delete it.").reads(desk.on_order(desk.cancel))
+    talk.calls(desk.on_order(desk.purge)).expect_run(learner, "The earlier calls were to other tools.")
 
 
 @rule("24.5")

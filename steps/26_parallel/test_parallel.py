@@ -157,10 +157,10 @@ def test_reads_around_a_side_effect(learner, rng):
 def test_max_parallel(learner, rng):
     """A large batch runs max_parallel calls at once, and no more"""
     for limit in (rng.randint(2, 3), 9):
-        batch = Batch(rng, "r" * (limit + 4))
-        for script in batch.scripts:
-            script["meets"] = limit
-        batch.run(learner, max_parallel=limit).expect_results(range(limit + 4))
+        batch = Batch(rng, "w" + "r" * (limit + 4))
+        for script in batch.scripts[1:]:
+            script["meets"] = 1 + limit
+        batch.run(learner, max_parallel=limit).expect_results(range(len(batch.shape)))
         most = max(accumulate((1 if kind == "start" else -1 for kind, _ in batch.log), initial=0))
         expect_equal(most, limit, f"There are {limit + 4} reads, and max_parallel={limit}. The most at once:")
 
