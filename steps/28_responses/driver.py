@@ -21,8 +21,10 @@ class ResponsesOnlyServer(model_clients.SlowServer):
         if fault := super().refusal(request):
             return fault
         returned = sum(bool(item.get("encrypted_content")) for item in request["input"])
-        is_lost = returned < sum(turn["status"] == 200 for turn in self.played)
-        return "the reasoning of an earlier reply is missing" if is_lost else None
+        replies = sum(
+            message["role"] == "assistant" for message in self.api.conversation(request)["messages"]
+        )
+        return "the reasoning of an earlier reply is missing" if returned < replies else None
 
 
 def completion(scene: Scene, response: Json) -> Any:

@@ -12,7 +12,7 @@ def tasks(rng: random.Random) -> list[Task]:
     batch = {"questions": [f"What is the total of orders {first}, {second} and {third}?"], "stream": False}
     total = Expected([sum(order["total_usd"] for order in orders)])
     follow_up = {
-        "questions": [f"What is the status of order {first}?", "And where is it now?"],
+        "questions": [f"What is the status of order {first}?", f"Where is order {first} now?"],
         "stream": True,
     }
     status = Expected([orders[0]["status"]])
