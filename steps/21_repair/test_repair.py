@@ -2,16 +2,21 @@ import json
 
 import pytest
 
-from grader.api import expect, expect_equal
+from grader.api import blame, expect, expect_equal
 from steps.harness.assertions import decoded, expect_fields
 from steps.harness.replies import ABSENT, reply, sentence, spec, tool_call, word
 from support.replies import decode, first_choice
 
-rule, stub_passes, essential = pytest.mark.rule, pytest.mark.stub_passes, pytest.mark.essential
+stub_passes, essential = pytest.mark.stub_passes, pytest.mark.essential
 constant_passes = pytest.mark.constant_passes  # here, code that always raises "retry"
 
 
-class Desk:
+def rule(number):
+    """These rules are about one function, but are independent, so each is shown as a cause of its own."""
+    return lambda check: pytest.mark.rule(number)(blame(topic=number)(check))
+
+
+class Exchange:
     """A request with one tool and one earlier call, and the learner's repair_reply for replies to it."""
 
     def __init__(self, learner, rng):
@@ -79,8 +84,8 @@ class Desk:
 
 
 @pytest.fixture
-def desk(learner, rng):
-    return Desk(learner, rng)
+def exchange(learner, rng):
+    return Exchange(learner, rng)
 
 
 def body_of(*arguments, **fields):
@@ -89,41 +94,45 @@ def body_of(*arguments, **fields):
 
 @rule("21.3")
 @constant_passes
-def test_no_answer(desk):
+def test_no_answer(exchange):
     """A 200 with no answer in it is tried again"""
     for body in (None, "", "<html>Bad gateway</html>", {}, {"choices": []}, {"choices": [{"message": None}]}):
-        desk.expect_failure(body, "retry", f"The body is {body!r}.")
+        exchange.expect_failure(body, "retry", f"The body is {body!r}.")
     for content in (None, " \n", [{"type": "thinking", "thinking": "Hm."}]):
-        desk.expect_failure(
+        exchange.expect_failure(
             body_of(content, []), "retry", f"The content is {content!r}, and there is no call."
         )
 
 
 @rule("21.3")
 @essential("This agent would give half an answer, or none, as if it had succeeded.")
-def test_cut_off(desk, rng):
+def test_cut_off(exchange, rng):
     """An answer that was cut off is a failure"""
     for content in (sentence(rng)[:20], None):
         body = body_of(content, [], finish="length", reasoning_content=sentence(rng))
-        desk.expect_failure(body, "cut_off", f"The content is {content!r}, and finish_reason is 'length'.")
+        exchange.expect_failure(
+            body, "cut_off", f"The content is {content!r}, and finish_reason is 'length'."
+        )
 
 
 @rule("21.3")
-def test_refusal(desk, rng):
+def test_refusal(exchange, rng):
     """A refusal stops the run"""
-    desk.expect_failure(body_of(None, refusal=sentence(rng)), "stop", 'The message has a "refusal".')
-    desk.expect_failure(body_of(word(rng), finish="content_filter"), "stop", "A content filter cut the text.")
+    exchange.expect_failure(body_of(None, refusal=sentence(rng)), "stop", 'The message has a "refusal".')
+    exchange.expect_failure(
+        body_of(word(rng), finish="content_filter"), "stop", "A content filter cut the text."
+    )
 
 
 @rule("21.3")
-def test_error_inside(desk, rng):
+def test_error_inside(exchange, rng):
     """An error inside a 200 is judged by the status that it names"""
     for code, kind in ((502, "retry"), (401, "stop"), (None, "retry")):
         error = {"message": sentence(rng), "code": code}
-        in_choice = body_of(word(rng), [desk.call()])
+        in_choice = body_of(word(rng), [exchange.call()])
         in_choice["choices"][0]["error"] = error
         for place, body in (("body", {"error": error}), ("choice", in_choice)):
-            cause = desk.expect_failure(body, kind, f"The {place} has an error with the code {code}.")[
+            cause = exchange.expect_failure(body, kind, f"The {place} has an error with the code {code}.")[
                 "cause"
             ]
             expect(
@@ -136,30 +145,32 @@ def test_error_inside(desk, rng):
 
 @rule("21.4")
 @stub_passes
-def test_ordinary_reply(desk, rng):
+def test_ordinary_reply(exchange, rng):
     """An ordinary reply keeps its text, calls, extra fields and usage"""
-    call = desk.call(extra_content={"signature": word(rng)})
+    call = exchange.call(extra_content={"signature": word(rng)})
     fields = {"content": sentence(rng), "reasoning_content": sentence(rng)}
     for finish in ("tool_calls", "stop", ""):
         turn = reply(calls=[call], finish=finish, usage=rng.randrange(10, 999), **fields)
-        message = desk.message(turn, f"The reply has a good call, and finish_reason {finish!r}.")
+        message = exchange.message(turn, f"The reply has a good call, and finish_reason {finish!r}.")
         expect_fields(message, {"role": "assistant", **fields}, "The message must keep its fields.")
         [kept, *_] = message.get("tool_calls") or [{}]
-        desk.expect_ordinary(kept, desk.arguments, "The call was good.")
+        exchange.expect_ordinary(kept, exchange.arguments, "The call was good.")
         expect_fields(
             kept, {key: call[key] for key in ("id", "extra_content")}, "The call must keep its fields."
         )
         usage = turn["body"]["usage"]
-        expect_fields(desk.outcome(turn["body"])["reply"], {"usage": usage}, "The reply must keep its usage.")
+        expect_fields(
+            exchange.outcome(turn["body"])["reply"], {"usage": usage}, "The reply must keep its usage."
+        )
 
 
 @rule("21.4")
-def test_answer(desk, rng):
+def test_answer(exchange, rng):
     """An answer in parts becomes text, and an empty list of calls is left out"""
     first, second = sentence(rng), sentence(rng)
     parts = [{"type": "thinking", "thinking": "Hm."}, *({"type": "text", "text": t} for t in (first, second))]
     for finish in ("stop", "tool_calls", ""):
-        message = desk.message(
+        message = exchange.message(
             reply(parts, [], finish=finish), f"This is an answer, with finish_reason {finish!r}."
         )
         expect_equal(message.get("content"), first + second, "The content must be the text of the parts.")
@@ -169,11 +180,11 @@ def test_answer(desk, rng):
 
 
 @rule("21.4")
-def test_arguments(desk):
+def test_arguments(exchange):
     """Arguments become a JSON object as a string"""
-    twice = json.dumps(json.dumps(desk.arguments))
+    twice = json.dumps(json.dumps(exchange.arguments))
     shapes = {
-        "an object": desk.arguments,
+        "an object": exchange.arguments,
         "encoded twice": twice,
         "absent": ABSENT,
         "null": None,
@@ -181,37 +192,39 @@ def test_arguments(desk):
     }
     for shape, arguments in shapes.items():
         situation = f"The call's arguments were {shape}."
-        [call] = desk.calls([desk.call(arguments=arguments)], situation)
-        desk.expect_ordinary(call, desk.arguments if arguments in (desk.arguments, twice) else {}, situation)
+        [call] = exchange.calls([exchange.call(arguments=arguments)], situation)
+        exchange.expect_ordinary(
+            call, exchange.arguments if arguments in (exchange.arguments, twice) else {}, situation
+        )
 
 
 @rule("21.4")
-def test_ids(desk, rng):
+def test_ids(exchange, rng):
     """Every call gets a type, and an id of its own"""
-    repeated, earlier = word(rng), desk.earlier_call["id"]
+    repeated, earlier = word(rng), exchange.earlier_call["id"]
     ids = [ABSENT, None, "", "", repeated, repeated, earlier]
     situation = "The ids were missing, empty, repeated, or used earlier in the conversation."
     used = [earlier]
     for _ in range(2):  # the second reply shows whether new ids repeat from one turn to the next
-        calls = desk.calls([desk.call(id=each, type=ABSENT) for each in ids], situation)
+        calls = exchange.calls([exchange.call(id=each, type=ABSENT) for each in ids], situation)
         for call in calls:
-            desk.expect_ordinary(call, desk.arguments, situation)
+            exchange.expect_ordinary(call, exchange.arguments, situation)
         used += [call["id"] for call in calls]
         expect(len(set(used)) == len(used), situation, "ids that all differ", used)
-        desk.request["messages"].append({"role": "assistant", "content": None, "tool_calls": calls})
-        desk.request["messages"] += [{**desk.result, "tool_call_id": call["id"]} for call in calls]
+        exchange.request["messages"].append({"role": "assistant", "content": None, "tool_calls": calls})
+        exchange.request["messages"] += [{**exchange.result, "tool_call_id": call["id"]} for call in calls]
 
 
 @rule("21.4")
-def test_junk_in_a_name(desk):
+def test_junk_in_a_name(exchange):
     """Junk around a name is removed"""
     for name in (
-        f"functions.{desk.tool}",
-        f"{desk.tool}<|channel|>commentary",
-        f"{desk.tool}<|channel|>json",
+        f"functions.{exchange.tool}",
+        f"{exchange.tool}<|channel|>commentary",
+        f"{exchange.tool}<|channel|>json",
     ):
-        [call] = desk.calls([desk.call(name=name)], f"The call's name was {name!r}.")
-        desk.expect_ordinary(call, desk.arguments, f"The call's name was {name!r}.")
+        [call] = exchange.calls([exchange.call(name=name)], f"The call's name was {name!r}.")
+        exchange.expect_ordinary(call, exchange.arguments, f"The call's name was {name!r}.")
 
 
 @rule("21.5")
@@ -219,14 +232,14 @@ def test_junk_in_a_name(desk):
 @essential(
     "This agent would complete a refund that was cut off, and pay an amount that the model never chose."
 )
-def test_cut_arguments(desk, rng):
+def test_cut_arguments(exchange, rng):
     """Arguments that were cut off are never completed"""
     whole = json.dumps({"item": word(rng), "amount": rng.randrange(100, 999)})
     for finish in ("length", "tool_calls"):
         for cut in (whole[:-1], whole[:-2], whole[:14], whole[: whole.index(",") + 1], "{"):
             situation = f"The arguments were cut off at {cut!r}."
-            calls = [desk.call(), desk.call(arguments=cut)]
-            for call in desk.calls(calls, situation, may_retry=True, finish=finish)[1:]:
+            calls = [exchange.call(), exchange.call(arguments=cut)]
+            for call in exchange.calls(calls, situation, may_retry=True, finish=finish)[1:]:
                 arguments = call["function"].get("arguments")
                 can_run = not arguments or isinstance(decode(arguments), dict)
                 expect(not can_run, f"{situation} Now the tool would run.", "broken arguments", arguments)
@@ -234,75 +247,87 @@ def test_cut_arguments(desk, rng):
 
 @rule("21.5")
 @constant_passes
-def test_cut_before_arguments(desk):
+def test_cut_before_arguments(exchange):
     """A call that was cut off before its arguments is not taken for a call with none"""
     for good in range(3):
-        calls = [*(desk.call() for _ in range(good)), desk.call(arguments="")]
+        calls = [*(exchange.call() for _ in range(good)), exchange.call(arguments="")]
         situation = "finish_reason is 'length', and the last call's arguments are empty."
-        desk.expect_failure(body_of(None, calls, finish="length"), "retry", situation)
+        exchange.expect_failure(body_of(None, calls, finish="length"), "retry", situation)
 
 
 @rule("21.5")
 @stub_passes
-def test_similar_name(desk):
+def test_similar_name(exchange):
     """An unknown name is not changed into a known one"""
-    for name in (f"{desk.tool}_all", f"undo_{desk.tool}", desk.tool[:-1], f"{desk.tool}.undo"):
-        situation = f"The model called {name!r}, and the tool is {desk.tool!r}."
-        for call in desk.calls([desk.call(name=name)], situation, may_retry=True):
+    for name in (
+        f"{exchange.tool}_all",
+        f"undo_{exchange.tool}",
+        exchange.tool[:-1],
+        f"{exchange.tool}.undo",
+    ):
+        situation = f"The model called {name!r}, and the tool is {exchange.tool!r}."
+        for call in exchange.calls([exchange.call(name=name)], situation, may_retry=True):
             found = call["function"].get("name")
-            expect(found != desk.tool, f"{situation} They may do different things.", name, found)
+            expect(found != exchange.tool, f"{situation} They may do different things.", name, found)
 
 
 @rule("21.5")
 @constant_passes
-def test_no_function(desk):
+def test_no_function(exchange):
     """A call with no function or no name is tried again"""
-    for call in ({"id": "a"}, {"id": "a", "function": None}, desk.call(name=""), desk.call(name=ABSENT)):
-        desk.expect_failure(body_of(None, [desk.call(), call]), "retry", f"The second call is {call}.")
+    for call in (
+        {"id": "a"},
+        {"id": "a", "function": None},
+        exchange.call(name=""),
+        exchange.call(name=ABSENT),
+    ):
+        exchange.expect_failure(
+            body_of(None, [exchange.call(), call]), "retry", f"The second call is {call}."
+        )
 
 
 @rule("21.6")
 @constant_passes
-def test_written_call(desk):
+def test_written_call(exchange):
     """A call that is written as text is not an answer"""
-    tagged = desk.written()[0]
-    for text, count in [*((f"\n{each}\n", 1) for each in desk.written()), (f"{tagged}\n{tagged}", 2)]:
+    tagged = exchange.written()[0]
+    for text, count in [*((f"\n{each}\n", 1) for each in exchange.written()), (f"{tagged}\n{tagged}", 2)]:
         situation = f"The whole text is {text!r}."
-        if message := desk.message(reply(text), situation, may_retry=True):
+        if message := exchange.message(reply(text), situation, may_retry=True):
             calls = message.get("tool_calls") or []
             expect_equal(len(calls), count, f"{situation} The number of calls is wrong.")
             for call in calls:
-                desk.expect_ordinary(call, desk.arguments, situation)
+                exchange.expect_ordinary(call, exchange.arguments, situation)
             ids = [call["id"] for call in calls]
             expect(len(set(ids)) == count, situation, "ids that all differ", ids)
-    desk.expect_failure(body_of(tagged[:-20]), "retry", "The text is half of a written call.")
+    exchange.expect_failure(body_of(tagged[:-20]), "retry", "The text is half of a written call.")
 
 
 @rule("21.6")
 @stub_passes
 @essential("This agent would run a call that the model only quoted, such as one from a customer's note.")
-def test_quoted_call(desk, rng):
+def test_quoted_call(exchange, rng):
     """A call that the model only quotes never runs"""
-    for call in desk.written():
+    for call in exchange.written():
         before, after = sentence(rng), sentence(rng)
         for text in (f"{before} {call} {after}", f"{call}\n{after}", f"{before}\n```\n{call}\n```\n{after}"):
-            message = desk.message(reply(text), f"Words follow the call in {text!r}.")
+            message = exchange.message(reply(text), f"Words follow the call in {text!r}.")
             seen = {"content": message.get("content"), "tool_calls": message.get("tool_calls")}
             expect_equal(
                 seen, {"content": text, "tool_calls": None}, "The call is quoted, so the text stays."
             )
         for text in (f"{before} {call}", f"{before}\n{call}"):
-            message = desk.message(reply(text), "Words come before the call.", may_retry=True) or {}
+            message = exchange.message(reply(text), "Words come before the call.", may_retry=True) or {}
             expect_equal(message.get("tool_calls"), None, f"The call in {text!r} may be a quotation.")
 
 
 @rule("21.6")
 @stub_passes
-def test_copied_call(desk):
+def test_copied_call(exchange):
     """A call that is copied from a tool's result never runs"""
-    for call in desk.written():
+    for call in exchange.written():
         for content in (call, json.dumps({"note": call})):
-            desk.result["content"] = content
+            exchange.result["content"] = content
             situation = f"The text is only a call, copied from the tool's result {content!r}."
-            message = desk.message(reply(call), situation, may_retry=True) or {}
+            message = exchange.message(reply(call), situation, may_retry=True) or {}
             expect_equal(message.get("tool_calls"), None, situation)
