@@ -98,3 +98,10 @@ def test_a_failure_that_an_earlier_step_alone_causes_is_shown_only_there():
     assert (later.verdict.causes, later.summary) == ([], "No mistake of its own: see step 3")
     [alone] = step_feedback(COURSE, {AGENT: KEY}, results[1:], points, Scoring())
     assert len(alone.verdict.causes) == 1  # as in a later milestone, where step 3 is not on the page
+
+
+def test_a_file_of_endless_blank_lines_makes_a_small_page():
+    row = student("a")
+    row.submission.files[AGENT] = b"\n" * 50_000
+    page = reports_on(row).feedback_html(row)
+    assert len(page) < 300_000 and "The last 48000 lines are not shown" in page

@@ -13,7 +13,7 @@ from grader.checking.runner import Runner
 from grader.checking.scoring import score
 from grader.classroom.archives import list_download, with_zips_opened
 from grader.classroom.course_file import read_course_file
-from grader.classroom.feedback import WITHOUT_MAKE, step_feedback
+from grader.classroom.feedback import step_feedback, without_make
 from grader.classroom.plain_text import step_text
 from grader.classroom.selection import Picker, Unclear
 from grader.course import Course, Files
@@ -72,9 +72,8 @@ def grade(root: Path) -> dict[str, Any]:
     output = [" ".join([f"Graded: {', '.join(files)}.", *notes])]
     if total.lost_to_cap or any(each.does_harm and each.score.worth for each in feedback):
         output.append(total.cap_note)
-    if any(each.has_command for each in feedback):
-        output.append(WITHOUT_MAKE)
-    return {"score": total.total, "output": inert("\n\n".join(output)), "tests": tests}
+    output.append(without_make(feedback))
+    return {"score": total.total, "output": inert("\n\n".join(output).strip()), "tests": tests}
 
 
 def _test(name: str, output: str, passed: bool) -> dict[str, Any]:

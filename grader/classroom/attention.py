@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from statistics import fmean
 
 from grader.classroom.feedback import StepFeedback
 from grader.classroom.record import Flag, Row
@@ -33,7 +34,7 @@ def attention_needed(students: Iterable[tuple[Row, list[StepFeedback]]]) -> list
         for flag in dict.fromkeys([*row.flags, *_lost_steps(steps if row.override is None else [])]):
             rows[flag].append(row)
     entries = [Attention(flag.problem, flag.action, flagged) for flag, flagged in rows.items()]
-    return sorted(entries, key=lambda entry: (min(map(_standing, entry.rows)), entry.problem))
+    return sorted(entries, key=lambda entry: (fmean(map(_standing, entry.rows)), entry.problem))
 
 
 def by_action(entries: list[Attention]) -> list[tuple[str, list[Attention]]]:

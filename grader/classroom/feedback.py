@@ -7,11 +7,6 @@ from grader.checking.scoring import Score, Scoring, StepScore
 from grader.checking.verdict import Cause, Verdict, verdict_on
 from grader.course import Course, Files, Step
 
-WITHOUT_MAKE = (
-    'Run a "See it" command in the folder of your lab. With no make, give the same step and option to '
-    "`.venv\\Scripts\\agentlab check` on Windows, or to `.venv/bin/agentlab check` elsewhere."
-)
-
 
 @dataclass(frozen=True)
 class StepFeedback:
@@ -42,10 +37,6 @@ class StepFeedback:
     def does_harm(self) -> bool:
         """Whether its cap is worth a sentence. A file that cannot be imported does nothing, good or bad."""
         return bool(self.score.harm) and any(cause.failure.kind != "import" for cause in self.verdict.causes)
-
-    @property
-    def has_command(self) -> bool:
-        return any(cause.command for cause in self.verdict.causes)
 
     @property
     def notes(self) -> list[str]:
@@ -84,6 +75,17 @@ def make_command(cause: Cause) -> str:
         return ""
     _, step, *options = cause.command.split()
     return f"make check-step {step}" + (f' ARGS="{" ".join(options)}"' if options else "")
+
+
+def without_make(feedback: list[StepFeedback]) -> str:
+    """How to run the "See it" commands with no make, or "" if there are none."""
+    commands = [cause.command for step in feedback for cause in step.verdict.causes if cause.command]
+    if not commands:
+        return ""
+    return (
+        'Run a "See it" command in the folder of your lab. With no make, the first one is '
+        f"`uv run agentlab {commands[0]}`, or on Windows `.venv\\Scripts\\agentlab {commands[0]}`."
+    )
 
 
 def _already_shows(earlier: StepFeedback, cause: Cause) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from grader.checking.outcomes import PUBLIC_SEED
-from grader.classroom.feedback import WITHOUT_MAKE, StepFeedback
+from grader.classroom.feedback import StepFeedback, without_make
 from grader.classroom.record import Record, Row
 from grader.classroom.scores import number
 from grader.course import Course
@@ -86,16 +86,16 @@ class ScoreSheet:
         regrades = [c for c in self.record.changes if c.student == who.student and c.old is not None]
         if regrades and row.score is not None:
             remarks.append(
-                f"A regrade changed your score from {number(regrades[-1].old)}: {regrades[-1].why}."
+                f"An earlier grading gave {number(regrades[-1].old)}. What changed: {regrades[-1].why}."
             )
         return list(dict.fromkeys([*remarks, *row.remarks]))
 
     @property
     def footnote(self) -> str:
-        if not any(step.has_command for step in self.steps):
-            return ""
-        other_values = " Your own checks use other values than these." * (self.record.seed != PUBLIC_SEED)
-        return WITHOUT_MAKE + other_values
+        footnote = without_make(self.steps)
+        if footnote and self.record.seed != PUBLIC_SEED:
+            return f"{footnote} Your own checks use other values than the ones here."
+        return footnote
 
 
 def _out_of(points: float, maximum: float) -> str:
