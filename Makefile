@@ -88,7 +88,8 @@ handout: $(READY) ## write the zip that students get; COURSE=file fits it to you
 	@$(AGENTLAB) handout $(call flag,OUT,--out=) $(call flag,COURSE,--course=) $(ARGS)
 
 gradescope: $(READY) ## write the autograder zip for Gradescope
-	@$(AGENTLAB) gradescope $(call flag,OUT,--out=) $(call flag,COURSE,--course=) $(call flag,SEED,--seed=) $(ARGS)
+	@$(AGENTLAB) gradescope $(call flag,OUT,--out=) $(call flag,COURSE,--course=) $(call flag,SEED,--seed=) \
+		$(call flag,MILESTONE,--milestone=) $(ARGS)
 
 .venv/installed: pyproject.toml requirements.lock
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 10) else "Agent Lab needs Python 3.10 or newer. Try: make PYTHON=python3.12 ...")'

@@ -15,6 +15,7 @@ from grader.learner import lessons
 from grader.learner.output import show_step
 from grader.learner.overview import show_overview
 from tests.helpers import AGENT, COURSE, KEY, STARTER, edited, stage, unwrapped, write_files
+from tests.mistakes import with_mistake
 
 NO_LIMIT = edited(KEY, "if total > agent.approval_limit and", "if False and")
 # Step 3 as its lesson builds it up. Each line begins with the stage that adds it.
@@ -50,6 +51,11 @@ STAGED_LOOP = """\
 """
 
 
+def staged(done):
+    body = "".join(f"        {line[2:]}\n" for line in STAGED_LOOP.splitlines() if int(line[0]) <= done)
+    return edited(stage(2), "        raise todo(3)\n", body) if done else stage(2)
+
+
 @pytest.fixture
 def printed(capsys, monkeypatch):
     monkeypatch.setattr(terminal.console, "width", 80)
@@ -78,16 +84,22 @@ def overview(runner, printed, files, numbers, course=COURSE):
     ],
 )
 def test_each_stage_of_step_3_has_its_own_success_and_its_own_rules(runner, printed, done, said, rules):
-    body = "".join(f"        {line[2:]}\n" for line in STAGED_LOOP.splitlines() if int(line[0]) <= done)
-    source = edited(stage(2), "        raise todo(3)\n", body) if done else stage(2)
-    screen = step_screen(runner, printed, source, 3)
+    screen = step_screen(runner, printed, staged(done), 3)
     assert said in screen and re.findall(r"(?m)^  (3\.\d+) ", screen) == rules.split()
     assert len(screen.splitlines()) <= 26
 
 
-def test_a_mistake_in_a_stage_is_shown_as_a_failure(runner, printed):
-    screen = step_screen(runner, printed, edited(KEY, "result.tokens += ", "result.tokens = "), 3)
-    assert "Stage 1 of 3 passes" in screen and "✗ 3.4" in screen
+@pytest.mark.parametrize(
+    "name", ["3.4 tokens set and not added", "3.7 a refused call still run", "3.6 text taken for the answer"]
+)
+def test_stages_never_hide_the_mistake_in_a_finished_loop(runner, printed, name):
+    screen = step_screen(runner, printed, with_mistake(COURSE, name)[1][AGENT], 3)
+    assert re.search(r"✗ (\S+)", screen)[1] == name.split()[0]
+
+
+def test_a_mistake_in_stage_1_is_shown_without_the_failures_of_later_stages(runner, printed):
+    source = edited(staged(1), "result.answer = text_of(message)", "result.answer = message.content")
+    assert re.findall(r"✗ (3\.\d+)", step_screen(runner, printed, source, 3)) == ["3.6"]
 
 
 def test_a_failed_essential_check_shows_its_harm_and_its_cap(runner, printed):

@@ -6,7 +6,7 @@ from grader.checking.syllabus import read_syllabus
 from grader.checking.verdict import Cause, verdict_on
 from grader.course import Course, Files, Step
 from grader.course.source_files import not_source
-from grader.learner.task import show_task, stage_is_untouched, stage_reached
+from grader.learner.task import show_task, stages_passed, without_unwritten_stages
 from grader.terminal import console, inert, program, say, say_command, say_labelled
 
 INDENT = 7
@@ -21,8 +21,8 @@ def show_step(course: Course, result: StepResult, files: Files) -> None:
     """Only the first cause is shown in full, since it often leads to the rest."""
     step = course.step(result.number)
     say((f"Step {step.number}: {step.title}", "bold"))
-    stage = stage_reached(step, result)
-    for number, title in enumerate(step.stages[: max(stage - 1, 0)], start=1):
+    stage, begun = stages_passed(step, result) + 1, without_unwritten_stages(course, result, files)
+    for number, title in enumerate(step.stages[: stage - 1], start=1):
         say(PASS, (f" Stage {number} of {len(step.stages)} passes: {title}", "bold green"))
     say()
     if result.complete:
@@ -32,13 +32,13 @@ def show_step(course: Course, result: StepResult, files: Files) -> None:
     elif course.is_untouched(step, files):
         say(FAIL, f" Step {step.number} is not written yet. Fill in its TODO:")
         show_task(course, step, files, stage)
-    elif stage_is_untouched(course, result, stage):
+    elif begun.complete:
         say(FAIL, f" Stage {stage} is next.")
         show_task(course, step, files, stage)
-        first = next(check for check in result.failed if check.stage == stage)
+        first = next((check for check in result.failed if check.stage == stage), result.failed[0])
         say_command("Written it?", f"{program()} check {step.number} --only {first.id}")
     else:
-        _show_failures(course, result, stage)
+        _show_failures(course, result, begun)
 
 
 def show_outcome(course: Course, step: Step, outcome: Outcome) -> None:
@@ -51,10 +51,9 @@ def show_outcome(course: Course, step: Step, outcome: Outcome) -> None:
             say((cause.harm, "yellow"), indent=INDENT)
 
 
-def _show_failures(course: Course, result: StepResult, stage: int) -> None:
+def _show_failures(course: Course, result: StepResult, begun: StepResult) -> None:
     step, syllabus = course.step(result.number), read_syllabus(course)
-    due = [check for check in result.checks if (check.stage or len(step.stages)) <= stage or not stage]
-    verdict = verdict_on(course, StepResult(step.number, due), syllabus.scoring)
+    verdict = verdict_on(course, begun, syllabus.scoring)
     for cause in verdict.causes[:1]:
         _show_cause(cause)
         say()

@@ -50,8 +50,8 @@ def draw(header: Text, page: Page, keys: str) -> None:
     rows = page.rows()
     shown = rows[page.top : page.top + height()]
     footer = Text(keys, "dim")
-    if below := len(rows) - page.top - len(shown):
-        footer = Text.assemble((f" space: {below} more lines ", "reverse"), " ", footer)
+    if page.top + len(shown) < len(rows):
+        footer = Text.assemble((" space: more ", "reverse"), " ", footer)
     elif page.top:
         footer = Text.assemble((" b: back up ", "reverse"), " ", footer)
     lines = [header, *shown, *[Text()] * (height() - len(shown)), footer]

@@ -1,25 +1,49 @@
 """What a learner is asked to write next: a step's rules, or those of one of its stages."""
 
+import ast
 import re
 
-from grader.checking.outcomes import StepResult
+from grader.checking.outcomes import Outcome, StepResult
 from grader.course import Course, Files, Step
 from grader.course.definitions import RULE, readable_definitions
 from grader.terminal import program, say, say_command, say_labelled
 
-
-def stage_reached(step: Step, result: StepResult) -> int:
-    """The first stage that fails, or 0 if there is none. A check with no stage belongs to the last."""
-    return min((check.stage or len(step.stages) for check in result.failed), default=0) if step.stages else 0
+NAME_IN_BACKTICKS = re.compile(r"`(?:\w+\.)?(\w+)[`(]")  # "steps" in `result.steps`
 
 
-def stage_is_untouched(course: Course, result: StepResult, stage: int) -> bool:
-    """Whether the earlier stages pass, and every rule of this one is still broken."""
+def stages_passed(step: Step, result: StepResult) -> int:
+    return min((_stage_of(check, step) for check in result.failed), default=1) - 1
+
+
+def without_unwritten_stages(course: Course, result: StepResult, files: Files) -> StepResult:
+    """Only the checks of the stages that the learner has begun."""
     step = course.step(result.number)
-    texts = _docstrings(course, step, stage).values()
-    rules = {number for text in texts for number, _ in RULE.findall(text)}
-    broken = {check.rule for check in result.failed if check.stage == stage}
-    return stage > 1 and bool(rules) and rules <= broken
+    written = len(step.stages)
+    while written > 1 and not _is_begun(course, result, files, written):
+        written -= 1
+    return StepResult(step.number, [c for c in result.checks if _stage_of(c, step) <= max(written, 1)])
+
+
+def _stage_of(check: Outcome, step: Step) -> int:
+    """A check with no stage belongs to the last."""
+    return check.stage or max(len(step.stages), 1)
+
+
+def _is_begun(course: Course, result: StepResult, files: Files, stage: int) -> bool:
+    """Whether one of the stage's rules is kept, or the code uses several of the attributes that it names.
+
+    One mistake can break all of a stage's rules, so failures alone do not show that it is unwritten.
+    """
+    step = course.step(result.number)
+    text = "\n".join(_docstrings(course, step, stage).values())
+    if not {number for number, _ in RULE.findall(text)} <= {check.rule for check in result.failed}:
+        return True
+    earlier = "\n".join(part for n in range(1, stage) for part in _docstrings(course, step, n).values())
+    named = set(NAME_IN_BACKTICKS.findall(text)) - set(NAME_IN_BACKTICKS.findall(earlier))
+    own = readable_definitions(files.get(step.file, b""))
+    bodies = [code for name in course.names_of(step) if name in own and (code := own[name].code)]
+    used = {node.attr for body in bodies for node in ast.walk(body) if isinstance(node, ast.Attribute)}
+    return len(named & used) > 1
 
 
 def show_task(course: Course, step: Step, files: Files, stage: int) -> None:
