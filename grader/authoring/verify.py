@@ -69,17 +69,20 @@ def _faults_in_checks(runner: Runner, step: Step) -> Iterator[str]:
             (course.solved([*earlier, step.number]), SEEDS[0])
         ]
         for files, seed in runs:
-            [result] = runner.check(files, [step], seed)
+            [result] = runner.check(files, [step], seed, every_check=True)
             if result.failed:
                 yield from (f"The key fails {c.id}: {c.failure.message}" for c in result.failed if c.failure)
                 break
 
-        [result] = runner.check(course.solved(earlier), [step])
+        [result] = runner.check(course.solved(earlier), [step], every_check=True)
         if result.complete:
             yield "The stub passes every check."
+        essential = [check for check in result.checks if check.harm]
+        if essential and not any(check.failure for check in essential):
+            yield "The stub passes every essential check, so doing nothing would avoid the cap."
         for check in result.checks:
             if not check.failure and not check.stub_passes:
-                yield f"The stub earns marks from {check.id}. Sharpen it, or mark it stub_passes."
+                yield f"The stub earns points from {check.id}. Make it stricter, or mark it stub_passes."
             elif check.failure and check.stub_passes:
                 yield f"{check.id} is marked stub_passes, and the stub fails it."
     except GraderError as error:

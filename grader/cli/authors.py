@@ -24,14 +24,20 @@ def init(folder: Path) -> None:
 
 @click.command()
 @click.option("--out", type=NEW_FILE, default="handout.zip", show_default=True)
-def handout(out: Path) -> None:
-    """Write the zip that students get. It has no answer key."""
-    from grader.authoring.copies import handout_members
+@course_file
+def handout(out: Path, course_file: Path | None) -> None:
+    """Write the zip that students get. It has no answer key, seed or hidden checks.
 
-    members, held_back = handout_members(find_course())
+    With --course, it has that course's steps, points, scoring and deadlines.
+    """
+    from grader.authoring.handout import handout_members
+    from grader.classroom.course_file import read_course_file
+
+    course = find_course()
+    members, notices = handout_members(course, read_course_file(course_file, course) if course_file else None)
     write_zip(out, members)
-    for name in held_back:
-        say(f"{name} was left out, since it seems to hold a solution.")
+    for notice in notices:
+        say(notice)
     say_command("Wrote", str(out))
 
 
@@ -39,17 +45,19 @@ def handout(out: Path) -> None:
 @click.option("--out", type=NEW_FILE, default="autograder.zip", show_default=True)
 @course_file
 @seed
-def gradescope(out: Path, course_file: Path | None, seed: str | None) -> None:
+@click.option("--milestone", help="Grade only this milestone's steps.")
+def gradescope(out: Path, course_file: Path | None, seed: str | None, milestone: str | None) -> None:
     """Write the autograder zip for Gradescope. It has your seed and weights, and no answer key."""
-    from grader.authoring.gradescope import autograder_members
+    from grader.authoring.gradescope import autograder_members, graded_steps
     from grader.classroom.course_file import read_course_file
 
     course = find_course()
     settings = read_course_file(course_file, course, seed)
-    write_zip(out, autograder_members(course, settings))
+    write_zip(out, autograder_members(course, settings, milestone))
     say_command("Wrote", str(out))
-    say(f"In Gradescope, set the autograder's points to {sum(settings.weights(course).values()):g}.")
-    if settings.deadline or settings.adjustments:
+    points = sum(graded_steps(course, settings, milestone).values())
+    say(f"In Gradescope, set the autograder's points to {points:g}.")
+    if settings.deadline or settings.milestones or settings.adjustments:
         say("The deadline and adjustments are not in the zip. To apply them, grade Gradescope's export.")
 
 
