@@ -1,4 +1,4 @@
-"""The two kinds of trouble that are not a learner's mistake."""
+"""The two kinds of error that are not a learner's mistake."""
 
 
 class InputError(Exception):

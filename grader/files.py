@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -21,20 +22,46 @@ def read_text(path: Path, limit: int = TEXT_BYTES) -> str:
         raise InputError(f"{path}, line {line}: not UTF-8. Save the file as UTF-8.") from None
 
 
+def safe_names(texts: list[str]) -> list[str]:
+    """File names that are short, safe and distinct on any system."""
+    taken = {"con", "prn", "aux", "nul", *(f"{port}{n}" for port in ("com", "lpt") for n in range(10))}
+    names = []
+    for text in texts:
+        short = re.sub(r"[^\w-]+", "_", text)[:60].encode()[:120].decode(errors="ignore")
+        stem = name = short.lstrip("-") or "unnamed"
+        copies = 1
+        while name.casefold() in taken:
+            copies += 1
+            name = f"{stem}-{copies}"
+        taken.add(name.casefold())
+        names.append(name)
+    return names
+
+
+def to_bytes(content: str | bytes) -> bytes:
+    return content.encode("utf-8", "replace") if isinstance(content, str) else content
+
+
 def write_whole(path: Path, content: str | bytes) -> None:
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
+    draft = path.with_name(f".{os.urandom(8).hex()}.part")  # the name itself may be too long to add to
     try:
-        draft.write_bytes(content.encode("utf-8", "replace") if isinstance(content, str) else content)
+        draft.write_bytes(to_bytes(content))
         if path.exists():
             draft.chmod(path.stat().st_mode)
         draft.replace(path)
+    except OSError as error:  # it names the draft, or no file at all
+        raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         draft.unlink(missing_ok=True)
 
 
 def write_zip(path: Path, members: Mapping[str, bytes]) -> None:
+    write_whole(path, zip_bytes(members))
+
+
+def zip_bytes(members: Mapping[str, bytes]) -> bytes:
     """The same members give the same bytes. A member that begins with #! is executable."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
@@ -43,4 +70,4 @@ def write_zip(path: Path, members: Mapping[str, bytes]) -> None:
             info.create_system = 3  # Unix, so that unzip reads the mode
             info.external_attr = (0o100755 if content.startswith(b"#!") else 0o100644) << 16
             archive.writestr(info, content, zipfile.ZIP_DEFLATED)
-    write_whole(path, buffer.getvalue())
+    return buffer.getvalue()

@@ -1,16 +1,23 @@
+import contextlib
+import re
 from datetime import datetime, timedelta, timezone
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from grader.checking.scoring import RuleSetting, Scoring
 from grader.classroom.course_file import CourseFile, read_course_file
 from grader.classroom.course_tables import Deadline
+from grader.classroom.course_template import course_template
+from grader.cli import agentlab
 from grader.errors import InputError
 from tests.helpers import COURSE
 
 DEADLINE = '[deadline]\ndue = 2026-03-28T23:59:00\ntime_zone = "Europe/Berlin"\n'
 EXTENSION = "[[extensions]]\nstudent = 11\ndue = 2026-04-02T12:00:00\n"
+MILESTONE = '[[milestones]]\nname = "a"\nsteps = [1]\n'
+NEW = "format_version = 2\n"
 
 
 def read(tmp_path, text, seed=None):
@@ -22,7 +29,7 @@ def utc(text):
     return datetime.fromisoformat(text).replace(tzinfo=timezone.utc)
 
 
-def test_the_default_is_seven_steps_and_no_marks_for_electives():
+def test_the_default_is_seven_steps_and_no_points_for_electives():
     assert list(read_course_file(None, COURSE).weights(COURSE).values()) == [10, 10, 25, 10, 20, 15, 10]
 
 
@@ -52,7 +59,27 @@ def test_a_file_as_windows_saves_it_reads_like_a_clean_one(tmp_path):
         (EXTENSION, "need a .deadline."),
         (DEADLINE + EXTENSION * 2, "two entries for 11"),
         ('[[adjustments]]\nstudent = "a"\npoints = 1', r"adjustments\[1\].reason is missing"),
+        ("[deadline]\npercent_per_day = 1", "deadline.due is missing"),
+        ("[steps]\nparse = 1\n1 = 2", "one step twice"),
+        ("[caps]\nstep = 40", "caps belong to the new scoring"),
+        (NEW + "[caps]\ntotal = 101", "caps.total should be less"),
+        (NEW + '[rules]\n"6.99" = {weight = 2}', "there is no rule 6.99"),
+        ("[manual]\nComment = 5", "manual.Comment: .* has another column"),
+        ("[manual]\nStyle = 5\nstyle = 5", "manual.style: .* has another column"),
+        (MILESTONE.replace("[1]", "[]"), r"milestones\[1\].steps cannot be empty"),
+        (MILESTONE.replace("[1]", '["pars"]'), "milestone a: There is no step pars"),
+        (MILESTONE.replace('"a"', '"../a"'), "also a folder's"),
+        (MILESTONE * 2, "two milestones have the name a"),
+        (MILESTONE + "due = 2026-03-28T23:59:00", "milestone a: due has no time zone"),
+        (MILESTONE + "[steps]\n2 = 1", "step 1 is in a milestone, and has no points"),
+        (MILESTONE + "[steps]\n1 = 1\n2 = 1", "step 2 is in .steps. and in no milestone"),
+        (MILESTONE + DEADLINE + EXTENSION, "extension for 11 names no known milestone. Give it one of: a"),
+        ("title = " + "[" * 50_000 + "]" * 50_000, "nested too deeply"),
+        ("title = " + "{a = " * 50_000, "nested too deeply"),
+        ("a." * 100_000 + "a = 1", "nested too deeply"),
+        ("#" * 2_000_000, "over the limit of 1 MB"),
     ],
+    ids=lambda value: value[:30],
 )
 def test_an_error_names_the_key(tmp_path, text, cause):
     with pytest.raises(InputError, match=cause):
@@ -91,3 +118,73 @@ def test_handing_in_later_is_never_better(due, minutes, more):
     first = utc(due) + timedelta(minutes=minutes)
     days = [assignment.days_late(time, deadline.due) for time in (first, first + timedelta(minutes=more))]
     assert days[0] <= days[1] <= days[0] + 1
+
+
+def test_the_format_version_chooses_the_scoring(tmp_path):
+    assert read_course_file(None, COURSE).scoring == Scoring()
+    assert [read(tmp_path, text).scoring.version for text in ("", "format_version = 1", NEW)] == [1, 1, 2]
+    rules = '[rules]\n"6.4" = {essential = false}\n1.1 = {weight = 2}'
+    assert read(tmp_path, f"{NEW}[caps]\nstep = 40\ntotal = 70\n{rules}").scoring == Scoring(
+        2, 40, 70, {"6.4": RuleSetting(1, False), "1.1": RuleSetting(2, None)}
+    )
+
+
+def test_the_template_grades_as_the_default_does_and_its_examples_are_valid(tmp_path):
+    text = course_template(COURSE)
+    settings, default = read(tmp_path, text), read_course_file(None, COURSE)
+    assert (settings.weights(COURSE), settings.scoring) == (default.weights(COURSE), default.scoring)
+    assert settings.seed not in (default.seed, read(tmp_path, course_template(COURSE)).seed)
+
+    head, caps, examples = text.partition("[caps]")
+    examples = re.sub(r"(?m)^# (?=\[|\S+ = )", "", examples).replace('_id"', '_id"\nmilestone = "first"')
+    first, second = read(tmp_path, head + caps + examples).assignments(COURSE)
+    assert (first.maximum, second.maximum, len(first.adjustments), second.adjustments) == (55, 65, 1, [])
+
+
+def test_the_command_writes_the_template_and_never_over_a_file(tmp_path):
+    arguments = ["course-file", "--out", str(tmp_path / "course.toml")]
+    agentlab.main(arguments, standalone_mode=False)
+    written = read_course_file(tmp_path / "course.toml", COURSE)
+    with pytest.raises(InputError, match="exists"):
+        agentlab.main(arguments, standalone_mode=False)
+    assert read_course_file(tmp_path / "course.toml", COURSE) == written
+
+
+KEYS = [
+    "steps",
+    "caps",
+    "rules",
+    "manual",
+    "deadline",
+    "milestones",
+    "name",
+    "due",
+    "time_zone",
+    "weight",
+    "student",
+    "milestone",
+    "1",
+    "6.4",
+]
+
+
+def inline_table(table):
+    return "{" + ", ".join(f"{key} = {value}" for key, value in table.items()) + "}"
+
+
+VALUES = st.recursive(
+    st.sampled_from(
+        ["1", "-1", '"a"', '""', "true", "inf", "2026-03-01T10:00:00", "0001-01-01T00:00:00+14:00"]
+    ),
+    lambda inner: (
+        st.lists(inner, max_size=2).map(lambda items: f"[{', '.join(items)}]")
+        | st.dictionaries(st.sampled_from(KEYS), inner, max_size=3).map(inline_table)
+    ),
+)
+
+
+@given(st.sampled_from([*KEYS[:6], "deadline.due", "deadline.time_zone", "extensions"]), VALUES)
+def test_any_file_is_usable_or_is_refused_in_words(tmp_path_factory, key, value):
+    with contextlib.suppress(InputError):
+        for assignment in read(tmp_path_factory.getbasetemp(), f"{NEW}{key} = {value}").assignments(COURSE):
+            assert assignment.weights and (assignment.due is None or assignment.due.tzinfo)

@@ -28,6 +28,7 @@ from tests.helpers import (
     write_files,
 )
 
+pytestmark = pytest.mark.slow
 SCHEMA = json.loads((ROOT / "docs/results.schema.json").read_bytes())
 COURSE_FILE = """
 seed = "made-up-secret"

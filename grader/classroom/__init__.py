@@ -1,7 +1,7 @@
-"""Grades a class. `grading` is the way in, and the rest follow its order:
+"""Grades a class. `pipeline` runs four stages, and each uses the modules beside it:
 
-archives -> downloads -> picking     from an LMS download to each student's files
-course_file, jobs, cache             what to grade, and the checking itself
-marks, similarity                    scores, lateness, and pairs for a person to look at
-results, gradebook, reports          what is written
+read     intake        course_file; downloads, lms/ and gradebook; review_sheet and decisions; times
+check    class_check   jobs, cache, versions
+score    rows          scores, partners, slip_days, changes. They fill in the `record`
+export   export        results_file, reports, similarity, inputs, output_folder
 """

@@ -9,7 +9,7 @@ from grader.checking.outcomes import StepResult
 from grader.course import Files
 from grader.files import write_whole
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def digests(files: Files) -> dict[str, str]:
@@ -17,22 +17,28 @@ def digests(files: Files) -> dict[str, str]:
 
 
 class Cache:
-    def __init__(self, folder: Path, conditions: dict[str, Any]) -> None:
+    def __init__(self, folder: Path, conditions: list[Any]) -> None:
         """`conditions` holds everything but the files that a result depends on."""
         self._folder = folder
-        self._conditions = json.dumps([FORMAT_VERSION, conditions], sort_keys=True)
+        self._conditions = conditions
 
     def key(self, files: Files) -> str:
-        return hashlib.sha256((self._conditions + json.dumps(digests(files))).encode()).hexdigest()
+        return _digest(FORMAT_VERSION, self._conditions, digests(files))
 
     def get(self, key: str) -> list[StepResult] | None:
+        """None unless the entry is exactly what was stored under this key."""
         try:
             stored = json.loads((self._folder / f"{key}.json").read_bytes())
+            if stored["checksum"] != _digest(key, stored["steps"]):
+                return None
             return [StepResult.from_json(step) for step in stored["steps"]]
-        except (OSError, ValueError, LookupError, TypeError):  # absent or damaged: check it again
+        except (OSError, ValueError, LookupError, TypeError, RecursionError):
             return None
 
     def put(self, key: str, steps: list[dict[str, Any]]) -> None:
-        write_whole(
-            self._folder / f"{key}.json", json.dumps({"format_version": FORMAT_VERSION, "steps": steps})
-        )
+        entry = {"format_version": FORMAT_VERSION, "checksum": _digest(key, steps), "steps": steps}
+        write_whole(self._folder / f"{key}.json", json.dumps(entry))
+
+
+def _digest(*values: Any) -> str:
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()

@@ -11,7 +11,9 @@ from pydantic import ValidationError
 
 from grader.classroom.assignment import Assignment
 from grader.classroom.course_tables import Adjustment, Extension
+from grader.classroom.review_sheet import RESERVED_HEADINGS
 from grader.classroom.settings import CourseFile
+from grader.classroom.tables import heading
 from grader.course import Course
 from grader.errors import InputError
 from grader.files import read_text
@@ -68,6 +70,7 @@ def _faults(settings: CourseFile, course: Course) -> Iterator[str]:
     yield from _step_faults(settings, course)
     yield from _milestone_faults(settings)
     for assignment in settings.assignments(course):
+        yield from _manual_faults(assignment)
         yield from _deadline_faults(assignment)
 
 
@@ -106,9 +109,17 @@ def _milestone_faults(settings: CourseFile) -> Iterator[str]:
         yield f"two milestones have the name {name}."
     entries: list[Extension | Adjustment] = [*settings.extensions, *settings.adjustments]
     for entry in entries:
-        if entry.milestone not in (names or [None]):
+        if entry.milestone not in names and (names or entry.milestone):
             advice = f"Give it one of: {', '.join(names)}." if names else "The file has no milestones."
             yield f"the {type(entry).__name__.lower()} for {entry.student} names no known milestone. {advice}"
+
+
+def _manual_faults(assignment: Assignment) -> Iterator[str]:
+    taken = set(RESERVED_HEADINGS)
+    for title in assignment.manual:
+        if heading(title) in taken:
+            yield f"manual.{title}: the review sheet has another column of that name. Choose a new one."
+        taken.add(heading(title))
 
 
 def _deadline_faults(assignment: Assignment) -> Iterator[str]:

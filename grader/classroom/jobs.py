@@ -25,7 +25,9 @@ Checked = list[dict[str, Any]] | GraderError
 
 
 @dataclass(frozen=True)
-class Assignment:
+class Setup:
+    """What each job is told as it starts."""
+
     root: Path
     steps: list[int]
     seed: str
@@ -33,10 +35,10 @@ class Assignment:
 
 
 class Job:
-    def __init__(self, assignment: Assignment) -> None:
+    def __init__(self, setup: Setup) -> None:
         context = multiprocessing.get_context("spawn")
         self.pipe, theirs = context.Pipe()
-        self._process = context.Process(target=_serve, args=(theirs, assignment), daemon=True)
+        self._process = context.Process(target=_serve, args=(theirs, setup), daemon=True)
         self._process.start()
         theirs.close()
         self._busy = False
@@ -56,7 +58,7 @@ class Job:
         return answer
 
     def close(self) -> None:
-        if self._busy:  # an idle job ends by itself, and a signal would cut its tidying short
+        if self._busy:  # an idle job ends by itself, and a signal would cut its clean-up short
             self._process.terminate()
         self.pipe.close()
 
@@ -65,9 +67,9 @@ class Job:
 
 
 class Jobs:
-    def __init__(self, assignment: Assignment, count: int) -> None:
-        self._assignment = assignment
-        self._jobs = [Job(assignment) for _ in range(count)]
+    def __init__(self, setup: Setup, count: int) -> None:
+        self._setup = setup
+        self._jobs = [Job(setup) for _ in range(count)]
 
     def protections(self) -> list[str]:
         self._jobs[0].send(None)
@@ -107,30 +109,30 @@ class Jobs:
         job.close()
         job.join()
         self._jobs.remove(job)
-        self._jobs.append(Job(self._assignment))
+        self._jobs.append(Job(self._setup))
         return self._jobs[-1]
 
 
-def _serve(pipe: Connection, assignment: Assignment) -> None:
+def _serve(pipe: Connection, setup: Setup) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the grader, which then ends us
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with (
-        Runner(Course(assignment.root), assignment.hidden) as runner,
+        Runner(Course(setup.root), setup.hidden) as runner,
         contextlib.suppress(EOFError, OSError),
     ):
         with contextlib.suppress(GraderError):  # it comes again when there is someone to tell
-            runner.warm_up([runner.course.step(number) for number in assignment.steps])
+            runner.warm_up([runner.course.step(number) for number in setup.steps])
         gc.freeze()  # pytest's objects stay for good, and need not be gone over again and again
         while True:
-            pipe.send(_answer(runner, assignment, pipe.recv()))
+            pipe.send(answer(runner, setup, pipe.recv()))
 
 
-def _answer(runner: Runner, assignment: Assignment, files: Files | None) -> Any:
+def answer(runner: Runner, setup: Setup, files: Files | None) -> Any:
     try:
         if files is None:
             return runner.protections()
-        steps = [runner.course.step(number) for number in assignment.steps]
-        results = [result.to_json() for result in runner.check(files, steps, assignment.seed)]
+        steps = [runner.course.step(number) for number in setup.steps]
+        results = [result.to_json() for result in runner.check(files, steps, setup.seed)]
     except Exception as error:
         return error if isinstance(error, GraderError) else GraderError(f"{type(error).__name__}: {error}")
     for failure in (check["failure"] for result in results for check in result["checks"] if check["failure"]):

@@ -1,6 +1,6 @@
 """The record of one grading: who handed in what, what the checks found, what people decided, and the scores.
 
-Every output is made from it. `results` stores it as results.json, and reads it back.
+Every output is made from it. `results_file` stores it as results.json, and reads it back.
 """
 
 from dataclasses import dataclass, field
@@ -9,7 +9,7 @@ from typing import Any
 
 from grader.checking.outcomes import StepResult
 from grader.checking.scoring import Score, Scoring
-from grader.classroom.downloads import Submission
+from grader.classroom.submission import Submission
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,7 @@ class Decision:
     version: str  # of the student's work, as the sheet had it
     run: int  # the one that read the sheet
     sheet: str
+    stamp: str  # of its row
 
 
 @dataclass(frozen=True)
@@ -86,14 +87,14 @@ class Row:
     digests: dict[str, str] = field(default_factory=dict)  # the SHA-256 of each graded file
     page: str = ""
 
-    def __post_init__(self) -> None:
-        if self.score is None and self.points and self.submission.status == "graded":
-            self.score = sum(self.points.values())
-
     @property
     def handed_in(self) -> bool:
         """False for a student who is only in the gradebook."""
-        return self.submission.status != "missing" or bool(getattr(self.submission, "uploads", True))
+        return self.submission.status != "missing" or bool(self.submission.uploads)
+
+    @property
+    def lost_to_cap(self) -> float:
+        return self.checks.lost_to_cap if self.checks else 0
 
     @property
     def final_score(self) -> float | None:

@@ -15,6 +15,7 @@ RECORD, ROW = TypeAdapter(Record), TypeAdapter(Row)
 # A student's keys in the file, and the fields that they hold.
 SUBMISSION_KEYS = {
     **{key: key for key in ("student", "name", "source", "status", "marked_late")},
+    **{key: key for key in ("section", "other_ids", "team", "uploads", "version", "notes")},
     "submitted_at": "time",
 }
 RENAMED_KEYS = {"feedback": "page", "files": "digests"}

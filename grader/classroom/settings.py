@@ -1,7 +1,6 @@
 """What an instructor decides in the course file, and the assignments that follow from it."""
 
 import json
-from datetime import datetime
 from typing import Any, Literal
 
 from grader.checking.outcomes import PUBLIC_SEED
@@ -20,8 +19,6 @@ from grader.classroom.course_tables import (
 )
 from grader.course import Course, Step
 from grader.errors import InputError
-
-PUBLIC_KEYS = {"title", "steps", "caps", "rules", "manual", "deadline", "milestones"}
 
 
 class CourseFile(Table):
@@ -82,23 +79,9 @@ class CourseFile(Table):
         names = ", ".join(each.name for each in assignments)
         raise InputError(f"{problem} Choose one with MILESTONE= or --milestone: {names}.")
 
-    def published(self) -> str:
-        """A course file that students may read: it has no seed and no student's name."""
-        fields = self.model_dump(
-            include=PUBLIC_KEYS,
-            exclude={"milestones": {"__all__": {"column"}}},
-            exclude_unset=True,
-        )
-        fields = {"format_version": self.format_version, **fields}
-        return "".join(f"{key} = {toml_value(value)}\n" for key, value in fields.items())
-
 
 def toml_value(value: Any) -> str:
-    match value:
-        case dict():
-            return "{" + ", ".join(f"{toml_value(k)} = {toml_value(v)}" for k, v in value.items()) + "}"
-        case list():
-            return f"[{', '.join(map(toml_value, value))}]"
-        case datetime():
-            return value.isoformat()
+    """A table of tables, text, numbers or booleans, as TOML on one line."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{toml_value(k)} = {toml_value(v)}" for k, v in value.items()) + "}"
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

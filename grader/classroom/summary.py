@@ -4,36 +4,66 @@ import statistics
 from collections import Counter
 from pathlib import Path
 
-from grader.classroom.results import ClassResults
-from grader.classroom.scores import number
-from grader.classroom.similarity import NOT_INSTALLED
+from grader.classroom.changes import arrow
+from grader.classroom.pipeline import Grading
+from grader.classroom.record import Change, Row
+from grader.classroom.scores import counted, number
+from grader.classroom.similarity import Similarity
 from grader.terminal import say, say_command, say_labelled
 
 SHOWN_ROWS = 15
 
 
-def show_summary(results: ClassResults, out: Path, gradebook_column: str | None) -> None:
-    statuses = Counter(row.submission.status for row in results.rows)
-    counts = ", ".join(
-        f"{statuses[s]} {s}" for s in ("graded", "missing", "ambiguous", "error") if statuses[s]
-    )
-    say((f"{len(results.rows)} student{'s' * (len(results.rows) != 1)}: {counts}.", "bold"))
-    if results.scores:
-        say(f"Median {number(statistics.median(results.scores))} of {number(results.rows[0].max_score)}.")
-    if results.reused:
-        say(f"{results.reused} were unchanged, and their results were reused.")
+def show_summary(grading: Grading) -> None:
+    rows, request, out = grading.record.rows, grading.intake.request, grading.intake.folder.path
+    _show_counts(rows)
+    if grading.reused:
+        say(f"{grading.reused} were unchanged, and their results were reused.")
+    if grading.intake.earlier:
+        _show_changes(grading.changes, out)
 
-    ungraded = [row for row in results.rows if row.score is None]
+    ungraded = [row for row in rows if row.score is None and row.handed_in]
     for row in ungraded[:SHOWN_ROWS]:
         who = row.submission
         say_labelled((who.status, "red" if who.status == "error" else "yellow"), f"{who.student}: {row.note}")
     if ungraded[SHOWN_ROWS:]:
         say(f"The class page lists {len(ungraded) - SHOWN_ROWS} more.")
-    for notice in results.notices + ([] if results.similarity.measured else [NOT_INSTALLED]):
+    for notice in grading.record.notices:
         say_labelled(("note", "yellow"), notice)
 
     say()
+    if people := grading.reports.people_to_see:
+        say(f"The class page starts with what needs a person: {counted(len(people), 'student')}.")
     say_command("Class page:", str(out / "index.html"))
     say_command("Grades:    ", str(out / "grades.csv"))
-    if gradebook_column:
-        say_command("To upload: ", f"{out / 'gradebook.csv'}, with {gradebook_column} filled in")
+    say_command("To review: ", str(out / "review.csv"))
+    if request.gradebook:
+        say_command("To upload: ", f"{out / 'gradebook.csv'}, with {request.gradebook.title} filled in")
+    if (out / "feedback.zip").exists():
+        say_command("To return: ", str(out / "feedback.zip"))
+
+
+def show_comparison(similarity: Similarity) -> None:
+    if students := {
+        student for match in similarity.pairs + similarity.like_the_key for student in match.students
+    }:
+        say(f"Like the answer key or like other work: {counted(len(students), 'submission')}.")
+
+
+def _show_counts(rows: list[Row]) -> None:
+    absent = "handed in nothing"
+    statuses = Counter(row.submission.status if row.handed_in else absent for row in rows)
+    order = ("graded", "missing", "ambiguous", "error", absent)
+    counts = ", ".join(f"{statuses[status]} {status}" for status in order if statuses[status])
+    say((f"{counted(len(rows), 'student')}: {counts}.", "bold"))
+    if scores := [row.score for row in rows if row.score is not None]:
+        label = f"{rows[0].submission.student}:" if len(rows) == 1 else "Median"
+        say(f"{label} {number(statistics.median(scores))} of {number(rows[0].max_score)}.")
+
+
+def _show_changes(changes: list[Change], out: Path) -> None:
+    say(f"{counted(len(changes), 'score')} changed:" if changes else "No score changed.")
+    for change in changes[:SHOWN_ROWS]:
+        say(f"{change.student}: {arrow(change.old, change.new)} ({change.why})", indent=2)
+    if changes[SHOWN_ROWS:]:
+        say(f"{len(changes) - SHOWN_ROWS} more are in {out / 'changes.csv'}.", indent=2)
