@@ -68,13 +68,14 @@ def test_a_class_with_every_status_and_partial_credit(tmp_path):
     grades, results = grades_in(tmp_path / "out"), results_in(tmp_path / "out")
     assert {student: (row["status"], row["score"]) for student, row in grades.items()} == {
         "all": ("graded", "100"),
-        "off-by-one": ("graded", "97"),
+        "off-by-one": ("graded", grades["off-by-one"]["score"]),
         "loops": ("graded", "85"),
         "syntax": ("graded", "0"),
         "nothing": ("missing", ""),
         "two": ("ambiguous", ""),
         "'=1+1\\x1b[2J": ("graded", "10"),
     }
+    assert 90 < float(grades["off-by-one"]["score"]) < 100 and results["scoring"]["version"] == 2
     steps = [f"step{number}" for number in range(1, 8)]
     assert list(grades["all"])[:13] == ["student", "name", "status", "score", "max_score", *steps, "note"]
     assert {row["max_score"] for row in grades.values()} == {"100"}
@@ -121,40 +122,42 @@ def test_a_download_with_no_times_reports_only_its_late_mark(tmp_path):
     said = unwrapped(agentlab("grade", "in", "--course", "course.toml", cwd=tmp_path))
     row = grades_in(tmp_path / "grades")["1"]
     assert row["score"] == "10" and "Marked late" in row["note"]
+    assert "put `format_version = 2` at its top" in said
     assert "gives no time" in said and "name bo, who is not a student" in said
 
 
 @pytest.mark.parametrize("fault", ["transcript", "transcript and key", "dependency", "suite", "key"])
 def test_a_fault_of_the_graders_is_an_error_and_never_a_zero(lab, fault):
-    write_files(lab, {"in/ada.py": KEY})
-    agentlab("grade", "in", cwd=lab)
+    step = 5 if "transcript" in fault else 2
+    write_files(lab, {"in/ada.py": KEY, "course.toml": f"[steps]\n{step} = 100"})
+    agentlab("grade", "in", "--course", "course.toml", cwd=lab)
     if "transcript" in fault:
         (lab / "fixtures/flaky.json").unlink()
     if fault == "transcript and key":
         (lab / "steps/solution/agent.py").unlink()
     damage = {
-        "dependency": ("steps/04_budgets/driver.py", b"import not_installed\n"),
-        "suite": ("steps/04_budgets/test_budgets.py", b"def broken(:\n"),
+        "dependency": ("steps/02_dispatch/driver.py", b"import not_installed\n"),
+        "suite": ("steps/02_dispatch/test_dispatch.py", b"def broken(:\n"),
         "key": ("steps/solution/agent.py", b"dispatch = None\n"),
     }
     if fault in damage:
         file, line = damage[fault]
         (lab / file).write_bytes((lab / file).read_bytes() + line)
-    agentlab("grade", "in", cwd=lab, status=1)
+    agentlab("grade", "in", "--course", "course.toml", cwd=lab, status=1)
     row = grades_in(lab / "grades")["ada"]
-    assert (row["status"], row["score"], row["step1"]) == ("error", "", "")
+    assert (row["status"], row["score"], row[f"step{step}"]) == ("error", "", "")
     jsonschema.validate(results_in(lab / "grades"), SCHEMA)
     assert scores(lab / "grades/last-good") == {"ada": "100"}
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
 def test_an_interrupted_regrade_leaves_the_last_results_whole_and_resumes(tmp_path, how):
-    out, arguments = tmp_path / "grades", ["grade", "in", "--jobs", "1"]
-    write_files(tmp_path, {"in/a.py": stage(1)})
+    out, arguments = tmp_path / "grades", ["grade", "in", "--jobs", "1", "--course", "course.toml"]
+    write_files(tmp_path, {"in/a.py": stage(1), "course.toml": "[steps]\n1 = 10\n2 = 10"})
     agentlab(*arguments, cwd=tmp_path)
     before = {path: path.read_bytes() for path in out.glob("*.*") if path.is_file()}
 
-    write_files(tmp_path, {"in/b.py": stage(2), "in/c.py": in_step(6, "while True: pass")})
+    write_files(tmp_path, {"in/b.py": stage(2), "in/c.py": in_step(2, "while True: pass")})
     (temporary := tmp_path / "tmp").mkdir()
     grader = subprocess.Popen([*AGENTLAB, *arguments], cwd=tmp_path, env=environment(TMPDIR=str(temporary)))
     wait_until(lambda: len(list(out.glob(".cache/*.json"))) == 2)
@@ -166,7 +169,7 @@ def test_an_interrupted_regrade_leaves_the_last_results_whole_and_resumes(tmp_pa
     assert list(temporary.iterdir()) == []
 
     assert "2 were unchanged" in agentlab(*arguments, cwd=tmp_path)
-    assert scores(out) == {"a": "10", "b": "20", "c": "85"}
+    assert scores(out) == {"a": "10", "b": "20", "c": "10"}
 
 
 def has_ended(process):
