@@ -36,6 +36,7 @@ def cells(room):
 
 def test_manual_points_count_in_the_maximum_and_a_grade_waits_for_them(room):
     assert (room.scores(), cells(room)) == ({"11": "20", "12": "10", "13": ""}, ["", "", ""])
+    assert "Manual points are missing for 2 students" in results_in(room.out)["notices"][0]
     room.review({"11": {"Style": "2,5", "comment": "=Clear <names>.\nWell done"}})
     assert "11: 20 → 22.5 (Style none → 2.5)" in room.grade(*BOOK)
     assert (room.column("max_score")["11"], cells(room)) == ("25", ["18", "", ""])

@@ -15,19 +15,22 @@ from grader.classroom.tables import as_text, csv_text
 from grader.course import Course
 from grader.files import zip_bytes
 
+NAMED_STUDENTS = 30
+
 
 def files_for_the_lms(
     record: Record, reports: Reports, gradebook: Gradebook | None
 ) -> dict[str, str | bytes]:
     """Adds to the record's notices, so it comes before the files that show them."""
     files: dict[str, str | bytes] = {}
-    if waiting := sum(row.score is not None and row.final_score is None for row in record.rows):
+    if waiting := [row.submission.label for row in record.rows if row.waits_for]:
+        names = f" They are: {'; '.join(waiting)}." if len(waiting) <= NAMED_STUDENTS else ""
         record.notices.append(
-            f"Manual points are missing for {counted(waiting, 'student')}. They get nothing in gradebook.csv "
-            f"or feedback.zip until the points are in {REVIEW}."
+            f"Manual points are missing for {counted(len(waiting), 'student')}, who get nothing in "
+            f"gradebook.csv or feedback.zip until the points are in {REVIEW}.{names}"
         )
     if gradebook:
-        files["gradebook.csv"], notices = gradebook.fill(record.rows)
+        files["gradebook.csv"], notices = gradebook.fill(row for row in record.rows if not row.waits_for)
         record.notices += notices
     ready = [row for row in record.rows if _is_ready_to_return(row)]
     members, notices = feedback_members(
@@ -41,7 +44,7 @@ def files_for_the_lms(
 
 def grade_files(course: Course, record: Record, reports: Reports, manual: dict[str, float]) -> Outputs:
     yield "grades.csv", _grades_csv(course, record, list(manual))
-    yield REVIEW, review_csv(record, manual)
+    yield REVIEW, review_csv(record, manual, reports.attention)
     if record.changes:
         yield "changes.csv", _changes_csv(record)
     yield from ((row.page, reports.feedback_html(row)) for row in record.rows)

@@ -97,10 +97,16 @@ class Row:
         return self.checks.lost_to_cap if self.checks else 0
 
     @property
+    def waits_for(self) -> list[str]:
+        """The titles of the manual points that the score still lacks."""
+        if self.score is None or self.override is not None:
+            return []
+        return [each.title for each in self.manual if each.points is None]
+
+    @property
     def final_score(self) -> float | None:
-        """What goes to the LMS. There is none while manual points are still to be entered."""
-        waiting = self.override is None and any(each.points is None for each in self.manual)
-        return None if waiting else self.score
+        """What goes to the LMS."""
+        return None if self.waits_for else self.score
 
 
 @dataclass(frozen=True)

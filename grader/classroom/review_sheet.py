@@ -1,9 +1,11 @@
 """review.csv: the sheet that TAs fill in with a spreadsheet, and give back."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+from grader.classroom.attention import Attention
 from grader.classroom.decisions import COMMENT, CONFIRM, FILE, FIXED_COLUMNS, PARTNER, DecisionLog, SheetRow
 from grader.classroom.record import Record
 from grader.classroom.scores import number
@@ -17,7 +19,11 @@ RESERVED_HEADINGS = (*ABOUT_THE_STUDENT, *FIXED_COLUMNS, CONFIRM, "milestone", "
 MANUAL_HEADING = re.compile(r"(.+) \(max [\d.,]+\)")
 
 
-def review_csv(record: Record, manual: dict[str, float]) -> str:
+def review_csv(record: Record, manual: dict[str, float], attention: list[Attention]) -> str:
+    needs: dict[str, list[str]] = defaultdict(list)
+    for entry in attention:
+        for row in entry.rows:
+            needs[row.submission.student] += [entry.problem, entry.action]
     log = DecisionLog(record.decisions)
     milestone = ["milestone"] * bool(record.milestone)
     header = [*ABOUT_THE_STUDENT, "score (do not edit)", "needs attention"]
@@ -25,10 +31,10 @@ def review_csv(record: Record, manual: dict[str, float]) -> str:
     table = [[*header, *FIXED_COLUMNS, CONFIRM, "files handed in", "feedback page", *milestone, STAMP]]
     for row in record.rows:
         who, values = row.submission, log.values(row.submission.student)
-        attention = " ".join(f"{flag.problem} {flag.action}" for flag in row.flags)
+        needed = " ".join(needs[who.student])
         table.append(
             [
-                *map(as_text, (who.student, who.name, who.section, who.status, number(row.score), attention)),
+                *map(as_text, (who.student, who.name, who.section, who.status, number(row.score), needed)),
                 *(
                     as_text(values.get(c, ""), one_line=False)
                     for c in (*map(heading, manual), *FIXED_COLUMNS)

@@ -94,9 +94,6 @@ class RowMaker:
                 f"The work has changed since this was decided: {', '.join(outdated)}. It still counts.",
                 "Look again. In the review sheet, change it, or type yes under `confirm`.",
             )
-        if row.score is not None and row.final_score is None:
-            titles = ", ".join(each.title for each in row.manual if each.points is None)
-            yield Flag(f"No points yet for {titles}.", "Enter them in the review sheet.")
         for each in row.manual:
             if (each.points or 0) > each.maximum:
                 yield Flag(
@@ -139,7 +136,7 @@ def _note(row: Row) -> str:
     lines = [
         f"{line.reason.rstrip('.')} ({line.points:+g})." for line in row.lines if line.reason not in manual
     ]
-    problems = [flag.problem for flag in row.flags]
+    problems = [*(flag.problem for flag in row.flags), *(f"No points yet for {t}." for t in row.waits_for)]
     sentences = [*row.submission.notes, *_import_failure(row), *problems, *row.remarks, *lines]
     return inert(" ".join(dict.fromkeys(sentences)))
 

@@ -1,6 +1,7 @@
 """What the terminal says after a class is graded."""
 
 import statistics
+import textwrap
 from collections import Counter
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from grader.classroom.similarity import Similarity
 from grader.terminal import say, say_command, say_labelled
 
 SHOWN_ROWS = 15
+NOTICE_CHARS, MORE = 1000, " ... The class page has the rest."
 
 
 def show_summary(grading: Grading) -> None:
@@ -29,7 +31,7 @@ def show_summary(grading: Grading) -> None:
     if ungraded[SHOWN_ROWS:]:
         say(f"The class page lists {len(ungraded) - SHOWN_ROWS} more.")
     for notice in grading.record.notices:
-        say_labelled(("note", "yellow"), notice)
+        say_labelled(("note", "yellow"), textwrap.shorten(notice, NOTICE_CHARS, placeholder=MORE))
 
     say()
     if people := grading.reports.people_to_see:

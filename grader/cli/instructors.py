@@ -134,4 +134,5 @@ def write_course_file(out: Path) -> None:
     if out.exists():
         raise InputError(f"{out} exists, and was left as it is. Choose another name with --out.")
     write_whole(out, course_template(find_course()))
-    say(f"Wrote {out}. Edit it, and keep it from students. To use it: make grade COURSE={out} ...")
+    say(f"Wrote {out}. Edit it, and keep it from students.")
+    say_command("To use it:", f"make grade SUBMISSIONS=path COURSE={out}")
