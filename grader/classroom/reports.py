@@ -16,7 +16,7 @@ from grader.checking.outcomes import PUBLIC_SEED
 from grader.classroom import overview, plain_text, side_by_side
 from grader.classroom.attention import Attention, attention_needed, by_action
 from grader.classroom.feedback import StepFeedback, make_command, step_feedback
-from grader.classroom.record import GradedStep, Record, Row
+from grader.classroom.record import Record, Row
 from grader.classroom.score_sheet import ScoreSheet
 from grader.classroom.scores import counted, number
 from grader.classroom.similarity import Similarity
@@ -135,14 +135,3 @@ def _name(row: Row) -> str:
 def _anchor(where: str) -> str:
     """The id of a line on the feedback page: "lab/agent.py:96" for "lab/agent.py:96 in run"."""
     return where.partition(" ")[0]
-
-
-def pages(results: Any) -> Iterator[tuple[str, str]]:
-    """For pipeline.py, until it makes a Record."""
-    steps = [GradedStep(step.number, step.title, points) for step, points in results.weights.items()]
-    settings = results.settings
-    record = Record("", "", {}, settings.seed, steps, settings.title, scoring=settings.scoring)
-    record.rows, record.notices = results.rows, results.notices
-    reports = Reports(results.course, record)
-    yield from ((row.page, reports.feedback_html(row)) for row in record.rows)
-    yield from reports.class_pages(results.similarity)

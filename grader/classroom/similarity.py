@@ -21,14 +21,13 @@ LEAST_UNUSUAL = 15  # of the fingerprints that two long answers share
 LEAST_BETWEEN_STUDENTS = 40  # a class has so many pairs that some share a short function and its message
 USUAL_SHARE = 0.1  # a fingerprint is usual when more than this share of the different answers has it
 NEAREST = 5  # groups that an answer is compared with in full
-NOT_INSTALLED = "The comparison of submissions did not finish."
 
 Fingerprints = frozenset[Fingerprint]
 
 
 @dataclass(frozen=True)
 class Match:
-    """Each of `copies` is like `original`. The names are for convenience: nothing shows who copied whom."""
+    """Each of `copies` is like `original`. Nothing shows who copied whom: `original` is only the first."""
 
     original: Work
     copies: list[Work]
@@ -61,8 +60,6 @@ class Match:
     def to_json(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ("students", "likeness", "shared", "steps", "page")}
 
-    __dict__ = property(to_json)  # until results.py calls to_json
-
 
 @dataclass(frozen=True)
 class Similarity:
@@ -80,15 +77,14 @@ def compare(
     course: Course,
     work: Mapping[str, Files],
     teams: Mapping[str, Hashable],
-    steps: list[Step] | None = None,
-    earlier: Mapping[str, Files] | None = None,
+    steps: list[Step],
+    earlier: Mapping[str, Files],
 ) -> Similarity:
     """Students with the same entry in `teams` are not a match. Nor are two files of `earlier` terms."""
-    reader = WorkReader(course, course.core_steps if steps is None else steps)
+    reader = WorkReader(course, steps)
     key = reader.read("", course.solved() if course.has_key else {})
-    old = [reader.read(*each) for each in sorted((earlier or {}).items())]
+    old = [reader.read(*each) for each in sorted(earlier.items())]
     new = [reader.read(*each) for each in sorted(work.items())]
-    team_of: dict[Work, Hashable] = {each: teams.get(each.owner, each) for each in new}
 
     like_the_key = {each: _steps_word_for_word(key, each, reader.step_of) for each in new}
     alike: dict[tuple[Work, ...], set[Place]] = defaultdict(set)
@@ -106,13 +102,13 @@ def compare(
         first, *rest = works
         return Match(first, rest, {p: n for p, n in reader.step_of.items() if p in places}, first is key)
 
-    pairs = [match(group, places) for group, places in alike.items() if len(set(map(team_of.get, group))) > 1]
+    team_of = {each: teams.get(each.owner, each) for each in new} | dict.fromkeys(old, "earlier terms")
+    groups = [match(group, places) for group, places in alike.items() if len({team_of[w] for w in group}) > 1]
+    with_key = [match([key, each], places) for each, places in like_the_key.items() if places]
     return Similarity(
         measured=True,
-        pairs=_ranked([m for m in pairs if m.shared >= LEAST_BETWEEN_STUDENTS or not m.places], "group"),
-        like_the_key=_ranked(
-            [match([key, w], places) for w, places in like_the_key.items() if places], "key"
-        ),
+        pairs=_ranked([m for m in groups if m.shared >= LEAST_BETWEEN_STUDENTS or not m.places], "group"),
+        like_the_key=_ranked(with_key, "key"),
         not_compared=[each.owner for each in new if each.unread],
     )
 
