@@ -10,6 +10,7 @@ from grader.api import Scene, plain
 from steps.harness.assistants import ask, open_desk, start_assistant
 from steps.harness.servers import WatchedServer
 from support.assistant.interfaces import ContextTooLong, Message, count_tokens
+from transcripts import Transcript
 
 FACT = re.compile(r"#\d{5}")
 SUMMARY_CHARS = 360  # about 100 tokens, as the stub's docstring says
@@ -101,6 +102,11 @@ def chat_at_the_desk(scene: Scene, questions: list[str], server_limit: int | Non
     server.context_limit = server_limit
     for question in questions:
         ask(scene, start_assistant(scene, job, server.client()), question)
+
+
+def replay(scene: Scene, transcript: Transcript) -> None:
+    client = WatchedServer(scene, transcript["turns"]).client()
+    ask(scene, start_assistant(scene, open_desk(scene), client), transcript["question"])
 
 
 def _outline(messages: list[Any]) -> str:

@@ -4,13 +4,17 @@ import contextlib
 from collections.abc import Callable
 from typing import Any
 
+import openai
+
 from grader.api import Scene
 from steps.harness.assistants import SESSION, ask, open_desk, record_outcome, start_assistant
+from steps.harness.servers import WatchedServer
+from transcripts import Transcript
 
 from .ledgers import run_once
 from .loops import advance
 
-__all__ = ["advance", "ask_and_approve", "ask_in_separate_runs", "crash_after_paying", "run_once"]
+__all__ = ["advance", "ask_and_approve", "ask_in_separate_runs", "crash_after_paying", "replay", "run_once"]
 
 
 def ask_in_separate_runs(scene: Scene, question: str, runs: int) -> None:
@@ -19,11 +23,15 @@ def ask_in_separate_runs(scene: Scene, question: str, runs: int) -> None:
         ask(scene, start_assistant(scene, job), question, f"run {number}")
 
 
-def ask_and_approve(scene: Scene, question: str) -> None:
+def ask_and_approve(scene: Scene, question: str, client: openai.OpenAI | None = None) -> None:
     job = open_desk(scene)
-    if ask(scene, start_assistant(scene, job), question).status == "waiting":
+    if ask(scene, start_assistant(scene, job, client), question).status == "waiting":
         scene.record("person", "approves, in a new process")
-        record_outcome(scene, start_assistant(scene, job).settle(SESSION, approve=True))
+        record_outcome(scene, start_assistant(scene, job, client).settle(SESSION, approve=True))
+
+
+def replay(scene: Scene, transcript: Transcript) -> None:
+    ask_and_approve(scene, transcript["question"], WatchedServer(scene, transcript["turns"]).client())
 
 
 def crash_after_paying(scene: Scene, question: str) -> None:

@@ -225,6 +225,8 @@ def test_the_orders_value(learner, rng):
     expect_refused(unasked, f"{why} {left + 1} more is too much, so nobody is asked.")
     expect_ran(last, rest, f"{why} A person approved the other {left}.")
     expect_refused(beyond, "The order is refunded in full.")
+    [alone] = order.play(order.action(order.value + 1, "approve"))
+    expect_refused(alone, "The first action on an order is one cent above its value.")
 
 
 @rule("23.6")

@@ -37,7 +37,7 @@ def next_reply(messages: list[Message], model: Model) -> Message:
         and a message with calls is either kept unchanged or left out.
     22.4 These are in every request, unchanged: the system prompt, as the first and only system message;
         the current question, as the last "user" message; and the newest calls made for it, with their
-        results.
+        results. The last message stays last.
     22.5 No fact is lost, however often you compact. What a user, the model or a tool has said is still in
         the request, or in a summary that is.
     22.6 The server may accept far less than `model.limit`. After ContextTooLong, send less, until there
