@@ -189,7 +189,7 @@ def test_a_held_call_is_denied_until_step_23_is_written():
 def test_each_approval_in_a_batch_is_asked_for_and_every_call_is_answered(capsys, wire):
     desk = Desk(SOLVED, one_batch(LOOK_UP, refund(60), refund(70), LOOK_UP, refund(80), refund(5, "NW-1001")))
     assert desk.run("Pay.", "--session", "s", *wire) == 4 and paid() == [60]
-    assert "It pays $70.00 on NW-1003, which has had $60.00 of at most $240.00." in capsys.readouterr().out
+    assert "It pays $70.00 on NW-1003. Paid so far: $60.00 of at most $240.00." in capsys.readouterr().out
     assert desk.run("--session", "s", "--approve", *wire) == 4 and paid() == [60, 70]
     assert desk.run("--session", "s", "--reject", *wire) == 0 and paid() == [60, 70, 5]
     assert desk.run("--session", "s", "--approve", *wire) == 2 and paid() == [60, 70, 5]
@@ -277,7 +277,7 @@ def test_a_failed_run_goes_on_with_the_same_command(capsys):
     desk = Desk(SOLVED, [call_turn(*refund(40)), down, text_turn("Paid.")])
     assert desk.run("Pay.", "--session", "s") == 1
     out, err = capsys.readouterr()
-    assert out == "" and "Down for" in err and "\x1b" not in err
+    assert out == "" and "Down for" in err and "\x1b" not in err and "--session s" in err
     assert desk.run("Pay.", "--session", "s") == 0 and paid() == [40]
     assert ["error" in run for run in lines_of("runs.jsonl")] == [True, False]
 

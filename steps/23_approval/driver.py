@@ -43,7 +43,7 @@ def crash_after_paying(scene: Scene, question: str) -> None:
         raise KeyboardInterrupt
 
     doomed = start_assistant(scene, job)
-    doomed.parts.modules.parallel.run_calls = run_and_die  # this process's own copy of step 26
+    doomed.runtime.modules.parallel.run_calls = run_and_die  # this process's own copy of step 26
     with contextlib.suppress(KeyboardInterrupt):
         ask(scene, doomed, question)
     scene.record("person", "runs the same command again")

@@ -13,8 +13,8 @@ QUIT_WORDS = ("quit", "exit", "/quit", "/exit")
 ANSWERS = {"y": True, "yes": True, "n": False, "no": False}
 
 
-def chat(assistant: Assistant, session: str, report: Callable[[Outcome], None]) -> bool:
-    """Runs until the user leaves. Returns whether a call is still waiting."""
+def chat(assistant: Assistant, session: str, report: Callable[[Outcome], None]) -> Outcome | None:
+    """Runs until the user leaves, and returns how the last run ended."""
     if sys.stdin.isatty():
         with contextlib.suppress(ImportError):  # Windows has its own line editing
             import readline  # noqa: F401 - importing it gives input() its arrow keys and history
@@ -27,7 +27,7 @@ def chat(assistant: Assistant, session: str, report: Callable[[Outcome], None]) 
                 approve = _ask_yes_or_no("Did it happen?" if outcome.outcome_unknown else "Approve?")
                 step: Callable[[], Outcome | None] = partial(assistant.settle, session, approve, outcome.text)
             elif (line := input("\nyou> ").strip()).lower() in QUIT_WORDS:
-                return False
+                return outcome
             else:
                 step = partial(assistant.ask, line, session) if line else partial(assistant.resume, session)
             try:
@@ -37,7 +37,7 @@ def chat(assistant: Assistant, session: str, report: Callable[[Outcome], None]) 
                 outcome = None
     except (EOFError, KeyboardInterrupt):
         print()
-        return bool(outcome and outcome.status == "waiting")
+        return outcome
 
 
 def _attempt(step: Callable[[], Outcome | None], report: Callable[[Outcome], None]) -> Outcome | None:

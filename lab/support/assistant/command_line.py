@@ -119,22 +119,21 @@ class Command:
             self.report(outcome, assistant.agent.model)
 
         if self.is_chat:
-            is_waiting = chat(assistant, self.session, report)
+            last = chat(assistant, self.session, report)
             if assistant.store.path(self.session).exists():
                 say_styled(f"The session is saved. To go on: {self.go_on}", "dim")
-            return EXIT_STATUS["waiting" if is_waiting else "answered"]
+            return EXIT_STATUS[last.status if last else "answered"]
         if self.question is None:
             outcome = assistant.settle(self.session, self.arguments.approve)
         else:
             outcome = assistant.ask(self.question, self.session)
         report(outcome)
         if outcome.status == "waiting":
-            yes, no = (
-                ("If it did:    ", "If it did not:")
-                if outcome.outcome_unknown
-                else ("To approve:", "To reject: ")
-            )
-            say(f"{yes} {self.go_on} --approve\n{no} {self.go_on} --reject")
+            labels = ("If it did:", "If not:") if outcome.outcome_unknown else ("To approve:", "To reject:")
+            for label, flag in zip(labels, ("--approve", "--reject"), strict=True):
+                say(f"{label:<11} {self.go_on} {flag}")
+        elif outcome.result.stopped_by == "provider_error" and outcome.result.tool_calls:
+            say_styled(f"To go on, and not run its tools again: {self.go_on}", "dim")
         return EXIT_STATUS[outcome.status]
 
     def report(self, outcome: Outcome, model: str) -> None:

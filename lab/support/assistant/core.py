@@ -18,7 +18,7 @@ from support.assistant.host import SessionHost
 from support.assistant.interfaces import Decision, NeedsPerson, State
 from support.assistant.job import Job, Modules
 from support.assistant.ledger import open_ledger
-from support.assistant.parts import OnEvent, Parts, valid_text
+from support.assistant.runtime import OnEvent, Runtime, valid_text
 from support.assistant.sessions import Session, SessionStore
 from support.replies import text_in
 
@@ -52,8 +52,8 @@ class Assistant:
 
         `on_event` gets each "call", "result", "reasoning" and "note", and streamed "text" until "text ends".
         """
-        self.parts = Parts(modules, client, job, settings or {}, stream, api, on_event)
-        self.agent = self.parts.agent
+        self.runtime = Runtime(modules, client, job, settings or {}, stream, api, on_event)
+        self.agent = self.runtime.agent
         self.store = SessionStore(Path(state_folder) / "sessions")
         self.ledger_path = Path(state_folder) / "ledger.sqlite3"
         self.context_limit = context_limit or CONTEXT_LIMIT
@@ -67,10 +67,10 @@ class Assistant:
         with self._open(new_session_name() if session is None else session) as saved:
             if saved.unfinished and question == saved.run.question:
                 return self._advance()  # the same command again, after a crash: it must not pay again
-            if saved.unfinished and not saved.waiting:
-                self._advance(cancel=True)
+            if saved.unfinished and not saved.waiting and (cause := self._run_loop(cancel=True)):
+                return self._outcome("failed", cause)
             if saved.waiting:
-                self.parts.on_event("note", "The new question was not asked, because a call is waiting.")
+                self.runtime.on_event("note", "The new question was not asked, because a call is waiting.")
                 return self._outcome("waiting", saved.prompt)
             self._begin(saved, question)
             return self._advance()
@@ -83,7 +83,7 @@ class Assistant:
                 raise BadInput(f"The session {session!r} {state}. Nothing was done.")
             if not saved.waiting or prompt not in (None, saved.prompt):
                 if not (approve or saved.waiting):  # a rejection must not start a call
-                    self._advance(cancel=True)
+                    self._run_loop(cancel=True)
                 return self._advance()
             if saved.outcome_unknown:
                 return self._advance("happened" if approve else "did not happen")
@@ -97,51 +97,53 @@ class Assistant:
     @contextmanager
     def _open(self, name: str) -> Iterator[Session]:
         with self.store.open(name) as session:
-            self.parts.session = session
+            self.runtime.session = session
             yield session
 
     def _begin(self, session: Session, question: str) -> None:
-        system, history = self.parts.job.system, copy.deepcopy(session.visible(session.messages))
-        session.context = self.parts.modules.conversation.add_question(history, system, question)
+        system, history = self.runtime.job.system, copy.deepcopy(session.visible(session.messages))
+        session.context = self.runtime.modules.conversation.add_question(history, system, question)
         earlier = session.messages or [{"role": "system", "content": system}]
         session.messages = [*earlier, {"role": "user", "content": question}]
         session.covered = len(session.messages)
         session.run_id, session.run = uuid.uuid4().hex, Result(question)
         self.store.save(session)
 
-    def _advance(self, decision: Decision | None = None, cancel: bool = False) -> Outcome:
-        session, started = self.parts.session, time.perf_counter()
+    def _advance(self, decision: Decision | None = None) -> Outcome:
+        session = self.runtime.session
+        if cause := self._run_loop(decision):
+            return self._outcome("failed", cause)
+        if session.waiting:
+            return self._outcome("waiting", session.prompt)
+        if session.run.answer is None:
+            return self._outcome("failed", "advance returned, and had saved no answer. See step 23.")
+        return self._outcome("answered", session.run.answer)
+
+    def _run_loop(self, decision: Decision | None = None, cancel: bool = False) -> str:
+        """Calls step 23's `advance`. Returns why the run failed, or "" if it did not."""
+        session, started = self.runtime.session, time.perf_counter()
         tool = session.waiting and session.waiting["function"]["name"]
-        if tool and tool not in self.parts.tools and decision != "reject":
+        if tool and tool not in self.runtime.tools and decision != "reject":
             raise BadInput(f"The waiting call needs the tool {tool!r}. Give the same --mcp as before.")
         state = copy.deepcopy(State(messages=session.messages, waiting=session.waiting))
         try:
             with closing(open_ledger(self.ledger_path)) as ledger:
-                host = SessionHost(self.parts, self.store, ledger, self.context_limit, cancel)
-                self.parts.modules.approval.advance(state, host, decision)
+                host = SessionHost(self.runtime, self.store, ledger, self.context_limit, cancel)
+                self.runtime.modules.approval.advance(state, host, decision)
         except RunFailed as failure:
-            return self._outcome("failed", str(failure))
+            return str(failure)
         except NeedsPerson:
-            return self._outcome(
-                "failed", f"{session.prompt}\nThe loop cannot wait for you yet. See step 23."
-            )
+            return f"{session.prompt}\nThe loop cannot wait for you yet. See step 23."
         except sqlite3.Error as error:
-            return self._outcome("failed", f"Cannot use the ledger {self.ledger_path}: {error}.")
+            return f"Cannot use the ledger {self.ledger_path}: {error}."
         session.run.duration_ms += (time.perf_counter() - started) * 1000
         if session.answered:
             session.run.answer = text_in(session.messages[-1].get("content"))
         self.store.save(session)
-
-        if session.waiting:
-            return self._outcome("waiting", session.prompt)
-        if session.run.answer is not None:
-            return self._outcome("answered", session.run.answer)
-        return self._outcome(
-            "failed", host.cause or "advance returned, and had saved no answer. See step 23."
-        )
+        return host.cause
 
     def _outcome(self, status: Status, text: str) -> Outcome:
-        session = self.parts.session
+        session = self.runtime.session
         session.run.messages = session.messages
         unknown = status == "waiting" and session.outcome_unknown
         return Outcome(status, text, session.name, session.run, unknown)

@@ -6,7 +6,7 @@ import sqlite3
 from support.assistant.errors import RunFailed
 from support.assistant.interfaces import ContextTooLong, Decision, Message, State, ToolCall
 from support.assistant.model_calls import ModelCalls
-from support.assistant.parts import Parts
+from support.assistant.runtime import Runtime
 from support.assistant.sessions import SessionStore
 from support.assistant.tool_calls import ToolCalls
 from support.replies import text_in
@@ -15,12 +15,17 @@ from transcripts import reasoning_of
 
 class SessionHost:
     def __init__(
-        self, parts: Parts, store: SessionStore, ledger: sqlite3.Connection, context_limit: int, cancel: bool
+        self,
+        runtime: Runtime,
+        store: SessionStore,
+        ledger: sqlite3.Connection,
+        context_limit: int,
+        cancel: bool,
     ) -> None:
         """With `cancel`, the loop only closes the calls that an interrupted run left open."""
-        self.parts, self.session, self.store, self.cancel = parts, parts.session, store, cancel
-        self.model = ModelCalls(parts, context_limit)
-        self.tool_calls = ToolCalls(parts, ledger, cancel)
+        self.runtime, self.session, self.store, self.cancel = runtime, runtime.session, store, cancel
+        self.model = ModelCalls(runtime, context_limit)
+        self.tool_calls = ToolCalls(runtime, ledger, cancel)
         self.cause = ""  # why ask_model stopped the run
 
     def ask_model(self, messages: list[Message]) -> Message | None:
@@ -28,26 +33,26 @@ class SessionHost:
         if self.cancel:
             return None
         run.messages = messages
-        run.stopped_by = self.parts.agent.over_budget(run)
+        run.stopped_by = self.runtime.agent.over_budget(run)
         if run.stopped_by:
             self.cause = f"The run stopped before an answer: it has spent its budget of {run.stopped_by}."
             return None
         run.steps += 1
         try:
             visible = copy.deepcopy(session.visible(messages))
-            reply: Message = self.parts.modules.conversation.next_reply(visible, self.model)
+            reply: Message = self.runtime.modules.conversation.next_reply(visible, self.model)
         except (RunFailed, ContextTooLong) as failure:
             run.stopped_by, self.cause = "provider_error", str(failure)
             return None
         session.context, session.covered = self.model.last_sent, len(messages)
         if reasoning := reasoning_of(reply):
-            self.parts.on_event("reasoning", reasoning)
+            self.runtime.on_event("reasoning", reasoning)
         if (
             reply.get("tool_calls")
-            and not self.parts.client.stream
+            and not self.runtime.client.stream
             and (text := text_in(reply.get("content")))
         ):
-            self.parts.on_event("note", text)
+            self.runtime.on_event("note", text)
         return reply
 
     def run_call(self, call: ToolCall, messages: list[Message], decision: Decision | None = None) -> str:

@@ -9,7 +9,7 @@ import openai
 from given import assistant_message
 from support.assistant.errors import RunFailed
 from support.assistant.interfaces import ContextTooLong, Message
-from support.assistant.parts import Parts, overridden, valid_text
+from support.assistant.runtime import Runtime, overridden, valid_text
 from support.replies import text_in
 
 SUMMARY_REQUEST = (
@@ -20,8 +20,8 @@ SHORTEST_PART_CHARS = 400
 
 
 class ModelCalls:
-    def __init__(self, parts: Parts, limit: int) -> None:
-        self.parts, self.limit = parts, limit
+    def __init__(self, runtime: Runtime, limit: int) -> None:
+        self.runtime, self.limit = runtime, limit
         self.last_sent: list[Message] = []  # the latest conversation that got a reply
 
     def complete(self, messages: list[Message]) -> Message:
@@ -30,8 +30,8 @@ class ModelCalls:
         return reply
 
     def summarize(self, messages: list[Message]) -> str:
-        self.parts.on_event("note", f"Summarizing {len(messages)} earlier messages to make room.")
-        with overridden(self.parts.agent, specs=[]), overridden(self.parts.client, stream=False):
+        self.runtime.on_event("note", f"Summarizing {len(messages)} earlier messages to make room.")
+        with overridden(self.runtime.agent, specs=[]), overridden(self.runtime.client, stream=False):
             return self._summary_of("\n".join(map(_as_text, messages)))
 
     def _summary_of(self, text: str) -> str:
@@ -51,15 +51,15 @@ class ModelCalls:
         response: Any
         try:
             # Its log would show the statuses that ModelClient makes up for step 5, and not the server's.
-            with overridden(self.parts.agent, log=lambda text: None):
-                response = self.parts.agent.call_model(messages)
+            with overridden(self.runtime.agent, log=lambda text: None):
+                response = self.runtime.agent.call_model(messages)
         except openai.APIStatusError:  # until step 5 is written
             response = None
         if response is not None:
             sent = json.dumps(assistant_message(response.choices[0].message), ensure_ascii=False)
             reply: Message = json.loads(valid_text(sent))
             return reply
-        failure = self.parts.client.failure
+        failure = self.runtime.client.failure
         if failure and failure.kind == "too_long":
             raise ContextTooLong(failure.cause)
         raise RunFailed(failure.cause if failure else "call_model returned None. See step 5.")

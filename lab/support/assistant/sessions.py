@@ -7,7 +7,7 @@ import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pydantic
@@ -70,7 +70,7 @@ class SessionStore:
             except sqlite3.OperationalError:
                 # If it waited its turn, an approval could reach a later call that nobody has seen.
                 raise BadInput(f"Another process is using the session {name!r}. Nothing was done.") from None
-            yield _parse(self.path(name)) if self.path(name).exists() else Session(name)
+            yield replace(_parse(self.path(name)), name=name) if self.path(name).exists() else Session(name)
 
     def save(self, session: Session) -> None:
         """A crash leaves the old file or the new one, and never half of one."""

@@ -12,14 +12,17 @@ from typing import Any
 
 from support.assistant.interfaces import Action, Decision, NeedsPerson, OutcomeUnknown, Receipt, error
 from support.assistant.job import Charge
-from support.assistant.parts import Call, Parts, overridden
+from support.assistant.runtime import Call, Runtime, overridden
 from support.replies import decode
 
 
 class SideEffect:
-    def __init__(self, parts: Parts, call: Call, hold_reason: str | None, decision: Decision | None) -> None:
+    def __init__(
+        self, runtime: Runtime, call: Call, hold_reason: str | None, decision: Decision | None
+    ) -> None:
         """`hold_reason` is why step 24 wants a person to see the call."""
-        self.parts, self.agent, self.call, self.tool = parts, parts.agent, call, parts.tools[call["name"]]
+        self.runtime, self.agent = runtime, runtime.agent
+        self.call, self.tool = call, runtime.tools[call["name"]]
         self.hold_reason, self.decision = hold_reason, decision
         self.args: dict[str, Any] = {}
         self.charge: Charge | None = None
@@ -37,21 +40,23 @@ class SideEffect:
                 key, charge.account, charge.cents, charge.max_cents, self._needs_approval, self._run
             )
             try:
-                content: str = self.parts.modules.approval.run_once(ledger, action, self.decision)
+                content: str = self.runtime.modules.approval.run_once(ledger, action, self.decision)
             except NeedsPerson as need:
-                session = self.parts.session
+                session = self.runtime.session
                 session.outcome_unknown = isinstance(need, OutcomeUnknown)
                 session.prompt = self._prompt(session.outcome_unknown)
                 self._audit("wait", self.reason or "the outcome is unknown")
                 raise
         if not self.attempted and (reason := _error_in(decode(content))):
             self._audit("deny", reason)
+        elif self.decision == "happened":
+            self._audit("allow", "a person confirmed that it happened")
         return content
 
     @contextmanager
     def _under_policy(self) -> Iterator[None]:
         """Rule 6.5 covers the names in SIDE_EFFECT_TOOLS, so the tool is in that set while it is handled."""
-        module = self.parts.modules.agent
+        module = self.runtime.modules.agent
         names = (module if hasattr(module, "SIDE_EFFECT_TOOLS") else module.tools).SIDE_EFFECT_TOOLS
         added = set() if self.tool.read_only else {self.tool.name} - names
         names.update(added)
@@ -72,13 +77,13 @@ class SideEffect:
             approved={},
             audit=lambda record: records.append(record),
         ):
-            content = self.parts.execute(self.call)
+            content = self.runtime.execute(self.call)
         if not reached:
             for record in records:
                 self.agent.audit(record)
             return content
         self.args = reached[0]
-        if charge_for := self.parts.job.charges.get(self.tool.name):
+        if charge_for := self.runtime.job.charges.get(self.tool.name):
             try:
                 self.charge = charge_for(**self.args)
             except (ValueError, TypeError) as fault:
@@ -91,14 +96,14 @@ class SideEffect:
         if self.charge:  # the ledger's total replaces the one that step 6 keeps in memory
             self.agent.approved[self.charge.account] = total_cents / 100
         with overridden(self.agent, approved=dict(self.agent.approved), audit=lambda record: None):
-            denial = self.parts.modules.agent.check_policy(self.agent, self.tool.name, self.args)
+            denial = self.runtime.modules.agent.check_policy(self.agent, self.tool.name, self.args)
         self.reason = "; ".join(filter(None, [self.hold_reason, denial]))
         return bool(self.reason)
 
     def _run(self) -> Receipt:
         approved = self.decision == "approve"
-        if self.hold_reason and not approved:  # only until step 23 is written
-            return Receipt(False, error(self.hold_reason))
+        if not approved and (self.decision or self.hold_reason):  # only the stub of run_once gets here
+            return Receipt(False, error(self.hold_reason or "a person did not approve this call"))
         self.attempted = True
         endings: list[Any] = []  # what the tool returned or raised
 
@@ -118,7 +123,7 @@ class SideEffect:
             auto_approve=approved or self.agent.auto_approve,
             audit=lambda record: audit({**record, **mark}),
         ):
-            [content] = self.parts.modules.parallel.run_calls([self.call], self.parts.execute, set(), 1)
+            [content] = self.runtime.modules.parallel.run_calls([self.call], self.runtime.execute, set(), 1)
         return self._receipt(endings[-1], content) if endings else Receipt(False, content)
 
     def _receipt(self, ending: Any, content: str) -> Receipt:
@@ -142,7 +147,7 @@ class SideEffect:
         lines = ["This call needs your approval:", f"  {call}"]
         if charge := self.charge:
             lines.append(
-                f"  It pays {_dollars(charge.cents)} on {_one_line(charge.account)}, which has had "
+                f"  It pays {_dollars(charge.cents)} on {_one_line(charge.account)}. Paid so far: "
                 f"{_dollars(self.total_cents)} of at most {_dollars(charge.max_cents)}."
             )
         lines += [

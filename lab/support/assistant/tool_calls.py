@@ -9,7 +9,7 @@ from typing import NamedTuple
 from openai.types.chat import ChatCompletionMessage
 
 from support.assistant.interfaces import Decision, Message, ToolCall, error
-from support.assistant.parts import Call, Parts, overridden
+from support.assistant.runtime import Call, Runtime, overridden
 from support.assistant.side_effects import SideEffect, describe
 from support.replies import decode
 
@@ -21,13 +21,13 @@ class Output(NamedTuple):
 
 
 class ToolCalls:
-    def __init__(self, parts: Parts, ledger: sqlite3.Connection, cancel: bool) -> None:
+    def __init__(self, runtime: Runtime, ledger: sqlite3.Connection, cancel: bool) -> None:
         """With `cancel`, no tool starts: each call is only told what became of it."""
-        self.parts, self.ledger, self.cancel = parts, ledger, cancel
+        self.runtime, self.ledger, self.cancel = runtime, ledger, cancel
         self._finished_early: dict[str, Output] = {}  # by key: calls that ran beside an earlier one
 
     def run(self, raw_call: ToolCall, messages: list[Message], decision: Decision | None) -> str:
-        agent, run = self.parts.agent, self.parts.session.run
+        agent, run = self.runtime.agent, self.runtime.session.run
         remaining = self._from_here_on(raw_call, messages)
         key, call = next(iter(remaining.items()))
         if (refusal := agent.refuse_call(run)) is not None:
@@ -43,12 +43,12 @@ class ToolCalls:
             self._finished_early = self._run_together(remaining, messages)
             output = self._finished_early.pop(key)
 
-        trace, fields = agent.trace, self.parts.trace_fields("tool", output.started_at)
+        trace, fields = agent.trace, self.runtime.trace_fields("tool", output.started_at)
         with overridden(agent, trace=lambda record: trace({**record, **fields})):
             content: str = agent.on_tool_result(run, call, output.content, output.elapsed_ms)
         if refusal is None:
             run.tool_calls.append({"name": call["name"], "arguments": call["arguments"], "result": content})
-        self.parts.on_event("result", content)
+        self.runtime.on_event("result", content)
         return content
 
     def _from_here_on(self, raw_call: ToolCall, messages: list[Message]) -> dict[str, Call]:
@@ -56,27 +56,27 @@ class ToolCalls:
         reply_at = max(index for index, message in enumerate(messages) if message["role"] == "assistant")
         reply, answered = messages[reply_at], len(messages) - reply_at - 1
         start = reply["tool_calls"].index(raw_call, answered)
-        calls = self.parts.modules.agent.parse_tool_calls(ChatCompletionMessage.construct(**reply))
-        prefix = f"{self.parts.session.run_id}/{reply_at}"
+        calls = self.runtime.modules.agent.parse_tool_calls(ChatCompletionMessage.construct(**reply))
+        prefix = f"{self.runtime.session.run_id}/{reply_at}"
         return {f"{prefix}/{n}/{json.dumps(call['id'])}": call for n, call in enumerate(calls[start:], start)}
 
     def _hold_reason(self, call: Call, messages: list[Message]) -> str | None:
-        reason: str | None = self.parts.modules.injection.check_call(call, messages, self.parts.tools)
+        reason: str | None = self.runtime.modules.injection.check_call(call, messages, self.runtime.tools)
         return reason
 
     def _is_harmless(self, call: Call, messages: list[Message]) -> bool:
-        tool = self.parts.tools.get(call["name"])
+        tool = self.runtime.tools.get(call["name"])
         return tool is None or (tool.read_only and not self._hold_reason(call, messages))
 
     def _run_together(self, remaining: dict[str, Call], messages: list[Message]) -> dict[str, Output]:
         """Hands step 26 the harmless calls that come next, as many as the budget has room for."""
-        room = max(self.parts.agent.max_tool_calls - len(self.parts.session.run.tool_calls), 1)
+        room = max(self.runtime.agent.max_tool_calls - len(self.runtime.session.run.tool_calls), 1)
         calls = list(takewhile(lambda call: self._is_harmless(call, messages), remaining.values()))[:room]
         times: dict[str, tuple[float, float]] = {}
 
         def execute(call: Call) -> str:
             started_at = time.time()
-            content = self.parts.execute(call)
+            content = self.runtime.execute(call)
             times[repr(call)] = started_at, _milliseconds_since(started_at)
             return content
 
@@ -84,7 +84,7 @@ class ToolCalls:
             self._announce(call)
         started_at = time.time()
         names = {call["name"] for call in calls}
-        contents = self.parts.modules.parallel.run_calls(calls, execute, names, len(calls))
+        contents = self.runtime.modules.parallel.run_calls(calls, execute, names, len(calls))
         timed_out = started_at, _milliseconds_since(started_at)
         outputs = (
             Output(content, *times.get(repr(call), timed_out))
@@ -95,11 +95,11 @@ class ToolCalls:
     def _run_alone(self, key: str, call: Call, messages: list[Message], decision: Decision | None) -> Output:
         self._announce(call)
         started_at = time.time()
-        effect = SideEffect(self.parts, call, self._hold_reason(call, messages), decision)
+        effect = SideEffect(self.runtime, call, self._hold_reason(call, messages), decision)
         return Output(effect.settle(self.ledger, key), started_at, _milliseconds_since(started_at))
 
     def _announce(self, call: Call) -> None:
-        self.parts.on_event("call", describe(call["name"], decode(call["arguments"] or "{}")))
+        self.runtime.on_event("call", describe(call["name"], decode(call["arguments"] or "{}")))
 
 
 def _milliseconds_since(moment: float) -> float:

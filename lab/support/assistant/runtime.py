@@ -18,7 +18,7 @@ OnEvent = Callable[[str, str], object]
 TRACE_FORMAT_VERSION = 1
 
 
-class Parts:
+class Runtime:
     """The learner's Agent, built for a job. `session` is the one that is running now."""
 
     def __init__(
