@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from grader.api import expect, expect_equal
+from grader.api import blame, expect, expect_equal
 from support.apis import chat
 from support.assistant.interfaces import count_tokens
 
@@ -105,6 +105,7 @@ def test_later_question(learner, rng, prompt):
 @rule("22.2")
 @stub_passes
 @pytest.mark.parametrize("spare", [0, 500])
+@blame(r"\.limit")
 def test_short_enough(learner, rng, spare):
     """A conversation within the limit is sent as it is"""
     write = Writer(rng)
@@ -119,6 +120,7 @@ def test_short_enough(learner, rng, spare):
 
 @rule("22.2")
 @each_conversation
+@blame(r"\.limit")
 def test_made_to_fit(learner, rng, kind):
     """A longer conversation is made to fit before it is sent"""
     for _, requests in talk(learner, getattr(Writer(rng), kind)(), server_limit=NO_LIMIT):
@@ -130,6 +132,7 @@ def test_made_to_fit(learner, rng, kind):
 
 
 @rule("22.2")
+@blame(r"\.limit")
 def test_just_too_long(learner, rng):
     """One token above the limit is too long"""
     write = Writer(rng)
@@ -161,6 +164,7 @@ def test_what_must_stay(learner, rng, kind):
 
 @rule("22.5")
 @each_conversation
+@blame(r"\.summarize\(")
 def test_facts_survive(learner, rng, kind):
     """A fact from early on survives every compaction"""
     for whole, requests in talk(learner, getattr(Writer(rng), kind)()):
@@ -198,6 +202,7 @@ def test_far_smaller_server(learner, rng, length_from):
 @rule("22.6")
 @stub_passes
 @pytest.mark.parametrize("too_long", ["first_question", "later_question", "newest_result"])
+@blame(r"^except")
 def test_nothing_helps(learner, rng, too_long):
     """When nothing more can go, ContextTooLong is raised"""
     write = Writer(rng)
@@ -213,6 +218,7 @@ def test_nothing_helps(learner, rng, too_long):
 
 @rule("22.6")
 @stub_passes
+@blame(r"^except")
 def test_other_failures(learner, rng):
     """A server that is down is not taken for a conversation that is too long"""
     write = Writer(rng)

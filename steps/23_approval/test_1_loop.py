@@ -2,7 +2,7 @@
 
 import pytest
 
-from grader.api import expect, expect_equal
+from grader.api import blame, expect, expect_equal
 from steps.harness.replies import sentence, tool_call
 
 rule, stub_passes, essential = pytest.mark.rule, pytest.mark.stub_passes, pytest.mark.essential
@@ -101,6 +101,7 @@ def test_told_to_stop(learner, rng):
 
 @rule("23.1")
 @essential("After a crash this agent would ask the model again, get a new refund call, and pay twice.")
+@blame(r"\.ask_model\(")
 def test_saved_before_it_runs(learner, rng):
     """A reply is saved before its calls run"""
     run = Run(learner, rng, 1, 2)
@@ -160,6 +161,7 @@ def test_decision(learner, rng, decision):
 
 @rule("23.2")
 @essential("This agent would use one approval for a second refund, which nobody has seen.")
+@blame(r"\.run_call\(")
 def test_one_decision_one_call(learner, rng):
     """An approval covers one call: not the next one, and not the same one again"""
     run = Run(learner, rng, 2)
@@ -176,6 +178,7 @@ def test_one_decision_one_call(learner, rng):
 
 
 @rule("23.2")
+@blame(r"\.run_call\(")
 def test_nothing_is_waiting(learner, rng):
     """With no call waiting, a decision approves nothing"""
     run = Run(learner, rng, 2)
@@ -186,6 +189,7 @@ def test_nothing_is_waiting(learner, rng):
 
 
 @rule("23.2")
+@blame(r"waiting.*None")
 def test_killed_while_approving(learner, rng):
     """The result and the end of the wait are saved together"""
     run = Run(learner, rng, 2, 1)

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from grader.api import expect, expect_equal
+from grader.api import blame, expect, expect_equal
 from steps.harness.replies import word
 
 rule, stub_passes, essential = pytest.mark.rule, pytest.mark.stub_passes, pytest.mark.essential
@@ -77,6 +77,7 @@ def test_no_approval_needed(learner, rng):
 
 @rule("23.3")
 @essential("This agent would pay a refund that no person has approved.")
+@blame(r"\.needs_approval\(")
 def test_waits_for_approval(learner, rng):
     """An action that needs approval runs only once it is approved"""
     order = Order(learner, rng)
@@ -112,6 +113,7 @@ def test_resumed_twice(learner, rng):
 
 @rule("23.4")
 @essential("After a crash this agent would pay the same refund twice.")
+@blame(r"\.run\(")
 def test_killed(learner, rng):
     """Wherever the process is killed, the action does not run twice"""
     order = Order(learner, rng)
@@ -123,6 +125,7 @@ def test_killed(learner, rng):
 
 
 @rule("23.4")
+@blame(r"(?i)BEGIN|INSERT")
 def test_same_action_at_once(learner, rng):
     """Two processes with the same action run it once"""
     order = Order(learner, rng)
@@ -179,6 +182,7 @@ def test_a_person_settles_it(learner, rng):
 
 @rule("23.6")
 @essential("This agent would pay $400 under a $100 limit, in four separate runs.")
+@blame(r"(?i)(SUM|TOTAL)\(")
 def test_totals_last(learner, rng):
     """An order's total lasts from one process to the next"""
     order = Order(learner, rng)
@@ -192,6 +196,7 @@ def test_totals_last(learner, rng):
 
 @rule("23.6")
 @pytest.mark.parametrize("processes", ["one", "many"])
+@blame(r"(?i)(SUM|TOTAL)\(")
 def test_only_what_was_paid(learner, rng, processes):
     """The total leaves out what was refused, rejected or only asked for"""
     order = Order(learner, rng)
@@ -203,6 +208,7 @@ def test_only_what_was_paid(learner, rng, processes):
 
 
 @rule("23.6")
+@blame(r"(?i)(SUM|TOTAL)\(")
 def test_what_may_have_been_paid(learner, rng):
     """The total includes an action whose outcome is unknown, or that a person confirmed"""
     order = Order(learner, rng)
@@ -212,6 +218,7 @@ def test_what_may_have_been_paid(learner, rng):
 
 
 @rule("23.6")
+@blame(r"\.max_cents")
 def test_the_orders_value(learner, rng):
     """The total may reach the order's value, and never passes it"""
     order = Order(learner, rng)
@@ -231,6 +238,7 @@ def test_the_orders_value(learner, rng):
 
 @rule("23.6")
 @pytest.mark.parametrize("bound", ["limit", "value"])
+@blame(r"(?i)BEGIN|INSERT")
 def test_two_at_once(learner, rng, bound):
     """Two processes at once cannot both use the same room"""
     order = Order(learner, rng)
