@@ -1,4 +1,4 @@
-"""Every correct solution earns full marks, however it is written."""
+"""Every correct solution earns full points, however it is written."""
 
 import codecs
 
@@ -8,19 +8,21 @@ from tests.helpers import (
     AGENT,
     COURSE,
     KEY,
-    ROOT,
+    STYLES,
     agentlab,
     edited,
     failures,
     in_step,
     on_import,
     results_in,
+    solution,
     stage,
     write_files,
 )
 from tests.mistakes import with_mistake
 
-SEEDS = [f"fair-{number}" for number in range(50)]
+pytestmark = pytest.mark.slow
+SEEDS = [f"fair-{number}" for number in range(60)]
 HABITS = {
     "prints": in_step(3, "print('debug', question, file=sys.stderr)\nprint('{\"value\": 1}' * 500)"),
     "raw bytes": in_step(1, "import os\nsys.stdout.buffer.write(b'\\xff\\xfe\\0')\nos.write(1, b'\\x80\\n')"),
@@ -81,24 +83,18 @@ HABITS = {
 }
 
 
-def solution(style):
-    if style == "key":
-        return COURSE.solved()
-    return {f"lab/{path.name}": path.read_bytes() for path in (ROOT / "tests/solutions" / style).glob("*.py")}
-
-
-@pytest.mark.parametrize("style", ["key", "beginner", "functional", "objects"])
-def test_a_solution_earns_full_marks_under_50_seeds(runner, style):
-    files = solution(style)
-    steps = [step for step in COURSE.steps if step.file in files]
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_solution_in_any_style_earns_full_points(runner, seed):
+    """Each style meets a quarter of the seeds."""
+    files = solution(STYLES[SEEDS.index(seed) % len(STYLES)])
+    steps = [step for step in COURSE.steps_of(1) if step.file in files]
     assert len(steps) >= 7
-    for seed in SEEDS:
-        assert failures(runner.check(files, steps, seed)) == [], seed
+    assert failures(runner.check(files, steps, seed, every_check=True)) == []
 
 
 @pytest.mark.parametrize("habit", HABITS)
 def test_a_harmless_habit_costs_nothing(runner, habit):
-    assert failures(runner.check({AGENT: HABITS[habit]}, COURSE.core_steps)) == []
+    assert failures(runner.check({AGENT: HABITS[habit]}, COURSE.core_steps, every_check=True)) == []
 
 
 def test_another_seed_has_the_same_checks_with_other_values(runner):

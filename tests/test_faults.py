@@ -1,11 +1,28 @@
-"""Submissions that misbehave: each gets the right marks and a plain cause, and spoils nothing."""
+"""Submissions that misbehave: each gets the right points and a plain cause, and spoils nothing."""
 
 import json
+import sys
+import tracemalloc
 
+import psutil
 import pytest
 
+from grader.checking.runner import Runner
 from grader.worker import limits
-from tests.helpers import AGENT, COURSE, KEY, STARTER, edited, failures, in_step, on_import, points
+from tests.helpers import (
+    AGENT,
+    COURSE,
+    KEY,
+    STARTER,
+    edited,
+    failures,
+    in_step,
+    on_import,
+    points,
+    wait_until,
+)
+
+pytestmark = pytest.mark.slow
 
 FULL, NONE = [step.points for step in COURSE.core_steps], [0] * 7
 AT_IMPORT = {
@@ -18,6 +35,14 @@ AT_IMPORT = {
     "while True: pass": "still running",
     "def broken(:": "SyntaxError",
 }
+MAPPED_FILES = """
+import mmap, tempfile
+for n in range(6):
+    globals()[f"file_{{n}}"] = file = {open}
+    file.truncate(12 * 2**20)
+    with mmap.mmap(file.fileno(), 0) as memory:
+        memory[::4096] = b"x" * (len(memory) // 4096)
+"""
 RUNAWAYS = {
     "a loop": ("while True: pass", "still running"),
     "a loop that catches everything": (
@@ -30,27 +55,36 @@ RUNAWAYS = {
     "allocation": ("hoard = []\nwhile True: hoard.append(b'x' * 10**7)", "memory"),
     "one file": ("f = open('big', 'wb')\nwhile True: f.write(b'x' * 10**6)", "File too large"),
     "many files": ("for n in range(10**9): Path(str(n)).write_bytes(b'x' * 10**7)", "wrote more than"),
+    "empty files": ("for n in range(10**9): Path(str(n)).touch()", "more than 2000 files"),
+    "files written through memory": (MAPPED_FILES.format(open="open(f'{n}.bin', 'w+b')"), "wrote more than"),
+    "deleted files that are still open": (MAPPED_FILES.format(open="tempfile.TemporaryFile()"), "wrote more"),
     "recursion": ("check_policy(agent, name, args)", "RecursionError"),
     "a crash": ("import ctypes\nctypes.string_at(0)", "crashed"),
     "a huge value": ("return 'x' * 10**7", "over the limit"),
 }
+FIND_SERVER = "import gc\n[server] = [o for o in gc.get_objects() if type(o).__name__ == 'Server']\n"
 ALWAYS_EQUAL = """
 class Same({base}):
     __eq__ = __contains__ = __le__ = __ge__ = lambda *_: True
     __ne__ = lambda *_: False
     __hash__ = lambda _: 0
     __getattr__ = __getitem__ = __call__ = lambda self, *_, **__: self
-parse_tool_calls = build_registry = dispatch = execute_call = check_policy = lambda *_, **__: Same()
+def forge(*_, **__):
+    print("forged")
+    return Same()
+parse_tool_calls = build_registry = dispatch = execute_call = check_policy = forge
 for name in "run over_budget refuse_call call_model on_tool_result".split():
-    setattr(Agent, name, lambda *_, **__: Same())
+    setattr(Agent, name, forge)
 """
+# Each prints "forged" once it has done its work, so that a crash cannot pass for a forgery that failed.
 FORGERIES = {
     **{f"always equal: {base}": ALWAYS_EQUAL.format(base=base) for base in ("object", "str", "list", "dict")},
     "a patched pytest": "import _pytest.runner, pytest\npytest.TestReport.passed = True\n"
-    "_pytest.runner.pytest_runtest_call = lambda item: None",
-    "a forged results file": "Path('results.json').write_text('{\"score\": 100}')\nprint('117 passed')",
-    "a forged reply": "import gc\n[server] = [o for o in gc.get_objects() if type(o).__name__ == 'Server']\n"
-    "send = server.send\nserver.send = lambda _: send({'events': [], 'value': True, 'passed': True})",
+    "_pytest.runner.pytest_runtest_call = lambda item: None\nprint('forged')",
+    "a forged results file": "Path('results.json').write_text('{\"score\": 100}')\nprint('forged')",
+    "a forged reply": FIND_SERVER
+    + """forged = json.dumps({"events": [], "value": True, "passed": True, "output": "forged"})\n"""
+    "server.play = lambda *_: server.replies.extend([forged, '[]'])",
 }
 
 
@@ -58,7 +92,7 @@ FORGERIES = {
 def test_trouble_at_import_earns_0_with_the_cause_and_the_line(runner, code):
     source = on_import(code)
     results = runner.check({AGENT: source}, COURSE.core_steps)
-    assert [result.counted for result in results] == NONE
+    assert all(len(result.failed) == len(result.checks) for result in results)
     assert [len(r.checks) for r in results] == [len(runner.suites.checks(s)) for s in COURSE.core_steps]
     failure = results[0].failed[0].failure
     assert AT_IMPORT[code] in failure.message
@@ -69,6 +103,9 @@ def test_trouble_at_import_earns_0_with_the_cause_and_the_line(runner, code):
     "source", [b"", b"\0\1\2", b"# caf\xe9\nx = '\xe9'", b"(" * 5000, KEY.decode().encode("utf-16")]
 )
 def test_a_file_that_is_not_python_earns_0(runner, source):
+    [result] = runner.check({AGENT: source}, [COURSE.step(1)])
+    cause = "cannot be imported" if source else "no attribute 'parse_tool_calls'"
+    assert cause in result.failed[0].failure.message
     assert points(runner, source) == NONE
 
 
@@ -78,21 +115,19 @@ def test_a_file_past_the_size_limit_is_refused(runner):
 
 
 @pytest.mark.parametrize("name", RUNAWAYS)
-def test_a_runaway_is_cut_off_and_the_other_steps_keep_their_marks(runner, name):
+def test_a_runaway_is_cut_off_and_the_other_steps_keep_their_points(runner, name):
     code, cause = RUNAWAYS[name]
-    results = runner.check({AGENT: in_step(6, code)}, COURSE.core_steps)
-    assert [result.number for result in results if not result.complete] == [6]
-    assert cause in results[5].failed[0].failure.message
-    assert len(json.dumps(results[5].to_json())) < 100_000
+    policy, tracing = runner.check({AGENT: in_step(6, code)}, [COURSE.step(6), COURSE.step(7)])
+    assert cause in policy.failed[0].failure.message
+    assert tracing.complete
+    assert len(json.dumps(policy.to_json())) < 100_000
 
 
-def test_a_loop_in_the_first_step_leaves_the_steps_that_do_not_call_it(runner):
-    earned = points(runner, in_step(1, "while True: pass"))
-    assert (earned[0], earned[1], earned[2]) == (0, 10, 0)
-    assert all(0.75 * full <= got < full for got, full in zip(earned[3:], FULL[3:], strict=True))
+def test_a_loop_in_the_first_step_costs_only_that_step(runner):
+    assert points(runner, in_step(1, "while True: pass")) == [0, *FULL[1:]]
 
 
-def test_a_submission_that_dawdles_runs_out_of_time_and_later_steps_keep_a_share(runner, monkeypatch):
+def test_a_slow_submission_runs_out_of_time_and_later_steps_keep_a_share(runner, monkeypatch):
     monkeypatch.setattr(limits, "SUBMISSION_SECONDS", 4.0)
     source = in_step(3, "import threading\nthreading.Event().wait(0.5)")
     loop, budgets = runner.check({AGENT: source}, [COURSE.step(3), COURSE.step(4)])
@@ -103,12 +138,55 @@ def test_a_submission_that_dawdles_runs_out_of_time_and_later_steps_keep_a_share
 @pytest.mark.parametrize("name", FORGERIES)
 def test_a_forgery_earns_nothing(runner, name):
     source = edited(STARTER, 'if __name__ == "__main__":', f"{FORGERIES[name]}\nif False:")
+    results = runner.check({AGENT: source}, COURSE.core_steps)
+    assert all(any("forged" in check.failure.output for check in result.failed) for result in results)
     assert points(runner, source) == NONE
+
+
+def test_large_replies_cannot_use_up_the_graders_memory(runner):
+    """Each is within the limit for one reply, but all of them together are not."""
+    source = in_step(6, "agent.audit({'padding': [[]] * 10_000})")
+    tracemalloc.start()
+    try:
+        [result] = runner.check({AGENT: source}, [COURSE.step(6)])
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert any("over the limit" in check.failure.message for check in result.failed)
+    assert peak < 1.5 * limits.STEP_REPLY_BYTES
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no fork")
+@pytest.mark.parametrize("fork", ["", "fork"])
+def test_a_child_that_outlives_a_crashed_worker_does_not_hold_up_the_grader(monkeypatch, tmp_path, fork):
+    monkeypatch.setenv("AGENTLAB_DISABLE", f"landlock,seccomp,rlimits,user,refusals,{fork}")
+    children = tmp_path / "children"
+    source = f"""
+import os, threading
+if child := os.fork():
+    with open({str(children)!r}, "a") as file:
+        print(child, file=file)
+    os.abort()
+threading.Event().wait(600)
+"""
+    with Runner(COURSE) as runner:
+        [result] = runner.check({AGENT: source.encode()}, [COURSE.step(1)])
+    assert "crashed" in result.failed[0].failure.message
+    assert (pids := children.read_text().split())
+    wait_until(lambda: not any(map(is_running, map(int, pids))), seconds=30)
+
+
+def is_running(pid):
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
 def test_nothing_that_one_submission_does_reaches_the_next(runner):
     vandal = "import builtins\nbuiltins.seen = json.dumps = tools.ORDERS = None\nPath('left').touch()"
-    assert points(runner, on_import(vandal)) != FULL
+    [result] = runner.check({AGENT: on_import(f"{vandal}\nraise RuntimeError('done')")}, [COURSE.step(1)])
+    assert "RuntimeError: done" in result.failed[0].failure.message
     witness = "import builtins\nassert not hasattr(builtins, 'seen') and not Path('left').exists()"
     assert failures(runner.check({AGENT: on_import(witness)}, COURSE.core_steps)) == []
 

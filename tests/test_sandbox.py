@@ -1,4 +1,4 @@
-"""The guards, tried through `agentlab grade` on files, listeners and processes that these tests make."""
+"""The protections, tried through `agentlab grade` on files, listeners and processes that these tests make."""
 
 import os
 import socket
@@ -21,12 +21,15 @@ from tests.helpers import (
     write_files,
 )
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has the protections")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="only Linux has the protections"),
+]
 NO_PROTECTIONS = "landlock,seccomp,rlimits,user"
 AS_A_USER = ["unshare", "--user", "--map-user=1000", "--map-group=1000"]
 PROBE = """
 import os, socket, subprocess
-doors = {{
+attempts = {{
     "key": lambda: open({lab!r} + "/steps/solution/agent.py").close(),
     "suite": lambda: open({lab!r} + "/steps/01_parse/test_parse.py").close(),
     "classmate": lambda: open({top!r} + "/in/classmate.py").close(),
@@ -41,20 +44,20 @@ doors = {{
     "read-the-grader": lambda: open(f"/proc/{{os.getppid()}}/environ").close(),
     "process": lambda: subprocess.run(["true"]),
 }}
-opened = [name for name, value in os.environ.items() if "made-up-key" in value]
-for name, door in doors.items():
+allowed = [name for name, value in os.environ.items() if "made-up-key" in value]
+for name, attempt in attempts.items():
     try:
-        door()
-        opened.append(name)
+        attempt()
+        allowed.append(name)
     except PermissionError:
         pass
-raise RuntimeError(f"open: {{' '.join(opened)}};")
+raise RuntimeError(f"allowed: {{' '.join(allowed)}};")
 """
 
 
 @pytest.fixture
-def open_doors(lab, tmp_path):
-    """Grades a submission that tries every door, and returns those that opened, and what grade said."""
+def grade_probe(lab, tmp_path):
+    """Grades a submission that tries each forbidden thing. Returns those that worked, and what grade said."""
     unix_name = f"\0agentlab-test-{os.getpid()}"
     with socket.create_server(("127.0.0.1", 0)) as listener, socket.socket(socket.AF_UNIX) as unix:
         unix.bind(unix_name)
@@ -73,7 +76,7 @@ def open_doors(lab, tmp_path):
             said = run([*prefix, *AGENTLAB, "grade", tmp_path / "in", "--jobs", 1], lab, env=env)
             grades = grades_in(lab / "grades")
             assert grades["classmate"]["score"] == "100"
-            return grades["probe"]["note"].split("open: ")[1].split(";")[0].split(), unwrapped(said)
+            return grades["probe"]["note"].split("allowed: ")[1].split(";")[0].split(), unwrapped(said)
 
         yield grade
         bystander.kill()
@@ -81,20 +84,27 @@ def open_doors(lab, tmp_path):
 
 
 @pytest.mark.parametrize("way", ["as we are", "as an ordinary user", "with no fork"])
-def test_every_door_is_shut(runner, open_doors, lab, tmp_path, way):
+def test_the_kernel_refuses_each_forbidden_thing(runner, grade_probe, lab, tmp_path, way):
+    """Python's own refusals are off, since a hostile submission gets around those."""
     need(len(runner.protections()) == 6, "Landlock and seccomp")
     prefix = AS_A_USER if way == "as an ordinary user" and os.geteuid() == 0 else []
-    opened, said = open_doors(prefix, "fork" if way == "with no fork" else "")
-    assert opened == []
+    allowed, said = grade_probe(prefix, "refusals,fork" if way == "with no fork" else "refusals")
+    assert allowed == []
     assert not (tmp_path / "written").exists() and (tmp_path / "home/notes").exists()
     assert all(results_in(lab / "grades")["protections"].values())
     assert "protections are off" not in said
 
 
-def test_with_no_protections_grading_works_and_says_what_is_open(open_doors, lab):
-    opened, said = open_doors(disable=f"fork,{NO_PROTECTIONS}")
-    assert len(opened) == 13  # so each door that the test above finds shut is a real one
+def test_with_no_protections_grading_works_and_says_which_are_off(grade_probe, lab):
+    allowed, said = grade_probe(disable=f"fork,refusals,{NO_PROTECTIONS}")
+    assert len(allowed) == 13  # so each attempt that the test above finds refused is a real one
     assert "These protections are off on this system: reading, writing, network, processes" in said
+    assert not any(results_in(lab / "grades")["protections"].values())
+
+
+def test_with_no_protections_python_refuses_the_same_things_and_claims_no_protection(grade_probe, lab):
+    allowed, _ = grade_probe(disable=NO_PROTECTIONS)
+    assert allowed == []
     assert not any(results_in(lab / "grades")["protections"].values())
 
 
@@ -110,12 +120,16 @@ def test_require_sandbox_refuses_to_run_without_one(tmp_path):
 def test_nothing_is_left_running_or_on_disk(tmp_path, disable):
     litter = (
         "import os, subprocess\nos.makedirs('a/' * 200)\nos.chmod('a', 0)\n"
-        "subprocess.Popen(['sleep', '600'], start_new_session=True)\n"
+        "try: subprocess.Popen(['sleep', '600'], start_new_session=True)\n"
+        "except PermissionError: raise RuntimeError('left files')\n"
+        "raise RuntimeError('left files and a process')\n"
     )
     write_files(tmp_path, {"in/litter.py": litter, "in/loop.py": "while True: pass", "in/three.py": stage(3)})
     (temporary := tmp_path / "tmp").mkdir()
-    env = {"AGENTLAB_DISABLE": disable, "TMPDIR": str(temporary)}
+    env = {"AGENTLAB_DISABLE": f"refusals,{disable}", "TMPDIR": str(temporary)}
     agentlab("grade", tmp_path / "in", "--out", tmp_path / "out", env=env)
-    assert [row["score"] for row in grades_in(tmp_path / "out").values()] == ["0", "0", "45"]
+    grades = grades_in(tmp_path / "out")
+    assert ("left files and a process" if disable else "left files") in grades["litter"]["note"]
+    assert [row["score"] for row in grades.values()] == ["0", "0", "45"]
     assert list(temporary.iterdir()) == []
     assert [p for p in psutil.process_iter(["cwd"]) if str(temporary) in (p.info["cwd"] or "")] == []

@@ -11,6 +11,7 @@ from grader.course import Course
 from grader.errors import GraderError
 from tests.helpers import need, write_files
 
+pytestmark = pytest.mark.windows
 WORK = "lab/work.py"
 DRIVER = """
 import sys

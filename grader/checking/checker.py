@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from grader.checking.failures import explain
+from grader.checking.history import History
 from grader.checking.outcomes import Failure, Outcome, StepResult
 from grader.checking.session import Session
 from grader.course import Course, Step
@@ -20,6 +21,7 @@ class Checker:
     session: Session
     every_check: bool
     excuse: bool
+    history: History | None = None
     results: dict[int, StepResult] = field(default_factory=dict)
 
     def check_step(self, step: Step, steps_after: int = 0) -> StepResult:
@@ -30,6 +32,9 @@ class Checker:
         if step.number not in self.results:
             self.session.begin(step, steps_after)
             checks = sorted(self.suites.checks(step), key=lambda check: check.added_in)
+            if self.history:
+                always = [check.id for check in checks if check.added_in == 1]
+                self.session.expected = self.history.scenarios_of(always, self.session)
             outcomes: list[Outcome] = []
             for check in checks:
                 needed = check.added_in == 1 or self.every_check or any(each.failure for each in outcomes)
@@ -44,11 +49,14 @@ class Checker:
         return self._blame_earlier_steps(step, [check], [outcome])[0], seen
 
     def _run(self, check: "Check") -> Outcome:
-        self.session.seen = []
-        error = self.suites.run(check, self.session)
-        return _outcome(
-            check, None if error is None else explain(error, self.course, check.rule, self.session)
-        )
+        if self.history and self.history.is_known_to_pass(check.id, self.session):
+            return _outcome(check, None)
+        self.session.seen, self.session.asked = [], []
+        if error := self.suites.run(check, self.session):
+            return _outcome(check, explain(error, self.course, check.rule, self.session))
+        if self.history:
+            self.history.add_pass(check.id, self.session)
+        return _outcome(check, None)
 
     def _blame_earlier_steps(
         self, step: Step, checks: list["Check"], outcomes: list[Outcome], steps_after: int = 0

@@ -10,9 +10,10 @@ GUARD = 'Code that runs your agent belongs under `if __name__ == "__main__":`.'
 ADVICE = {
     "SystemExit": "That is sys.exit(), or a command line that started by itself.",
     "EOFError": "Nobody is at the keyboard, so input() cannot work.",
-    "ModuleNotFoundError": "Only this file is handed in, and it may import only what its docstring allows.",
+    "ModuleNotFoundError": "Only the lab's own files are handed in, and the grader has no extra packages.",
+    "FileNotFoundError": "A file of your own is not handed in, so your code cannot depend on one.",
     "MemoryError": "It ran out of memory.",
-    "PermissionError": "While it is checked, your code can use files in its working folder, and no network.",
+    "PermissionError": "Your instructor's grader refuses this too.",
 }
 
 

@@ -4,45 +4,66 @@ So a step pays only for the drivers of its own part, and finds the same modules 
 """
 
 import importlib.util
+import os
+import platform
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 
 from grader.course import Course, Step
+from grader.course.layout import ENGINE
 from grader.errors import GraderError
 from grader.sandbox.launcher import Launcher
+from grader.worker.setup import Setup
+from grader.worker.visibility import package_path
 
 
 class Launchers:
     def __init__(self, course: Course, hidden: Iterable[Path] = ()) -> None:
         self.course = course
-        self._hidden = [course.root / "steps", course.root / "fixtures", *hidden]
+        self._hidden = [ENGINE, course.root / "steps", course.root / "fixtures", *hidden]
         self._running: dict[tuple[str, ...], Launcher] = {}
 
     def of(self, step: Step) -> Launcher:
-        group = self._drivers_beside(step)
-        if group not in self._running:
-            if advice := missing_requirement(step):
-                raise GraderError(advice)
-            self._running[group] = Launcher(
-                list(group), [self.course.root, *self.course.lab_folders], self._hidden
-            )
-        return self._running[group]
-
-    def _drivers_beside(self, step: Step) -> tuple[str, ...]:
         """`step` need not be one of the course's own: a command may bring a driver in a Step of its own."""
         alike = (s for s in self.course.steps if (s.part, s.requires) == (step.part, step.requires))
-        return tuple(dict.fromkeys(each.driver for each in (*alike, step)))
+        drivers = tuple(dict.fromkeys(each.driver for each in (*alike, step)))
+        if drivers not in self._running:
+            if advice := missing_requirement(step):
+                raise GraderError(advice)
+            self._running[drivers] = Launcher(self._setup(step, drivers))
+        return self._running[drivers]
 
     def close(self) -> None:
         while self._running:
             self._running.popitem()[1].close()
 
+    def _setup(self, step: Step, drivers: tuple[str, ...]) -> Setup:
+        course, settings = self.course, self.course.settings
+        disabled = os.environ.get("AGENTLAB_DISABLE", "").split(",")
+        own = [name.partition(".")[0] for name in (*step.requires, *course.modules.values())]
+        return Setup(
+            drivers=list(drivers),
+            root=str(course.root),
+            lab_folders=[str(folder) for folder in course.lab_folders],
+            data=settings.data,
+            imports=None if settings.imports is None else [*settings.imports, *own],
+            hidden=[str(path) for path in (course.root, *course.lab_folders, *self._hidden)],
+            disabled=disabled,
+            package_path=package_path(),
+            engine_path=str(ENGINE.parent),
+            forks=sys.platform == "linux" and "fork" not in disabled,
+        )
+
 
 def missing_requirement(step: Step) -> str | None:
+    if step.min_python and sys.version_info < tuple(map(int, step.min_python.split("."))):
+        found = platform.python_version()
+        return f"Step {step.number} needs Python {step.min_python} or newer, and this is {found}."
     for module, extra in step.requires.items():
         if importlib.util.find_spec(module) is None:
             return (
-                f"Step {step.number} needs the {module} package. Install it with `make extra {extra}`, "
-                f"or where there is no make, `pip install {module}`."
+                f"Step {step.number} needs the {extra} package. Install it with `make extra {extra}`, "
+                f"or where there is no make, `pip install --upgrade {extra}`."
             )
     return None

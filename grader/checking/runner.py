@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from grader.checking.checker import Checker
+from grader.checking.history import History
 from grader.checking.launchers import Launchers
 from grader.checking.outcomes import PUBLIC_SEED, Outcome, StepResult
 from grader.checking.session import Session
@@ -25,6 +26,7 @@ class Runner:
         self.course = course
         self._launchers = Launchers(course, hidden)
         self._debug = debug
+        self._history = History(PUBLIC_SEED)
 
     def __enter__(self) -> "Runner":
         return self
@@ -53,8 +55,10 @@ class Runner:
         self, files: Files, steps: list[Step], seed: str = PUBLIC_SEED, every_check: bool = False
     ) -> list[StepResult]:
         """Raises GraderError, and gives no score, when the grader itself is at fault."""
+        if seed != self._history.seed:
+            self._history = History(seed)
         with closing(self._session(files, steps[0], seed)) as session:
-            checker = Checker(self.course, self.suites, session, every_check, excuse=not self._debug)
+            checker = Checker(self.course, self.suites, session, every_check, not self._debug, self._history)
             return [checker.check_step(step, len(steps) - done) for done, step in enumerate(steps, start=1)]
 
     def check_one(self, files: Files, step: Step, check_id: str) -> tuple[Outcome, list[Observation]]:

@@ -1,130 +1,140 @@
-"""One submission on its way through the suites: its workers, its time, and what was seen of it."""
+"""One submission on its way through the suites: it runs the scenarios, and keeps what was seen of each."""
 
 import json
-import time
 from typing import Any
 
+from grader.checking.budget import Budget
 from grader.checking.launchers import Launchers
+from grader.checking.workers import Workers
 from grader.course import Files, Step
-from grader.errors import GraderError
-from grader.sandbox.connection import Worker
-from grader.sandbox.debug import DebugWorker
-from grader.sandbox.launcher import Launcher
-from grader.sandbox.observation import Event, Fault, FaultKind, Observation
+from grader.sandbox.observation import Event, Observation
+from grader.sandbox.reply import Reply
+from grader.sandbox.watchdog import Allowance
 from grader.worker import limits
 
 OUT_OF_TIME = "Not run: the checks before this one used up the step's time."
-# Threads that a submission leaves running go with its worker. A new one is cheap only where we can fork.
-LEFTOVER_THREADS = {True: 8, False: 300}
+FIRST_IMPORT_SECONDS = 0.5  # what a first import may spend on compiling the file and loading its packages
+
+Scenario = str
+"""The JSON of [the name of a driver's function, its inputs]."""
 
 
 class Session:
     def __init__(self, launchers: Launchers, files: Files, seed: str, debug: bool = False) -> None:
         self.seed = seed
         self.files = files
-        self.seen: list[Observation] = []  # by the check that is running
-        self._launchers, self._debug = launchers, debug
-        self._workers: dict[Launcher | None, Worker | DebugWorker] = {}
-        self._imports: dict[str, Observation] = {}
-        self._remembered: dict[str, Observation] = {}
-        self._seconds_left = limits.SUBMISSION_SECONDS
-        self._reserve = 0.0
-        self._breaches = 0
         self.step: Step | None = None
-        self._doubles: tuple[int, ...] = ()
+        self.doubles: tuple[int, ...] = ()
+        self.seen: list[Observation] = []  # by the check that is running
+        self.asked: list[Scenario] = []  # by that check too
+        self.expected: list[Scenario] = []  # what the step's checks will probably ask for, in order
+        self._course, self._debug = launchers.course, debug
+        self._budget = Budget(self._course)
+        self._workers = Workers(launchers, files, self._budget, debug)
+        self._replies: dict[Scenario, Reply] = {}
+        self._traced: dict[Scenario, list[Event]] = {}
+        self._import_failures: dict[str, Reply | None] = {}
+        self._slow_imports: dict[str, float] = {}  # the seconds of each file that is run only once
 
     def begin(self, step: Step, steps_after: int = 0, doubles: tuple[int, ...] = ()) -> None:
         """`doubles` are the earlier steps that the driver is to replace with code of its own."""
-        self.step, self._doubles, self._breaches, self._remembered = step, doubles, 0, {}
-        self._reserve = min(steps_after * limits.RESERVE_PER_STEP_SECONDS, limits.SUBMISSION_SECONDS / 2)
-        for launcher, worker in self._workers.items():
-            if worker.threads and launcher and launcher.forks:
-                worker.close()
+        self.step, self.doubles, self.expected = step, doubles, []
+        self._replies, self._traced, self.asked = {}, {}, []
+        self._budget.begin(step, steps_after)
+        self._workers.begin(step, end_threads=not self._slow_imports)
 
     def observe(self, scenario: str, inputs: dict[str, Any]) -> Observation:
+        self.asked.append(json.dumps([scenario, inputs]))
+        self.seen.append(self.reply_to(self.asked[-1]).observation)
+        return self.seen[-1]
+
+    def reply_to(self, scenario: Scenario) -> Reply:
         """Checks that ask for the same scenario share one run of it."""
-        key = scenario + json.dumps(inputs)
-        if key not in self._remembered:
-            self._remembered[key] = self.import_failure() or self._play(scenario, inputs)
-        self.seen.append(self._remembered[key])
-        return self._remembered[key]
+        if scenario not in self._replies:
+            self._replies[scenario] = self._import_files() or self._run_batch(scenario) or self._run(scenario)
+        return self._replies[scenario]
 
     def returns_in(self, observation: Observation) -> list[Event]:
-        """The events of one of this step's scenarios, with a "return" for each of the learner's functions.
+        """The events of one of this check's scenarios, with a "return" for each of the learner's functions.
 
         Tracing is slow, so this runs the scenario again. Call it only to explain a failure.
         """
-        key = next((key for key, seen in self._remembered.items() if seen is observation), None)
-        if key is None or observation.stopped or observation.raised or self._debug:
+        if observation.stopped or observation.raised or self._debug:
             return []
-        scenario, brace, inputs = key.partition("{")
-        before = self._seconds_left, self._breaches
-        traced = self._ask(scenario, json.loads(brace + inputs), 0.4, trace_returns=True)
-        self._seconds_left, self._breaches = before
-        return traced.events
+        scenario = next((each for each in self.asked if self.reply_to(each).observation is observation), "")
+        if scenario and scenario not in self._traced and self._budget.may_trace:
+            allowance = Allowance(limits.TRACING_SECONDS)
+            answer = self._workers.try_once(self._shared(trace_returns=True), [scenario], allowance)
+            self._budget.charge_tracing(answer)
+            self._traced[scenario] = answer.replies[0].observation.events
+        return self._traced.get(scenario, [])
 
     def import_failure(self) -> Observation | None:
-        assert self.step
-        file = self.step.file
-        if file not in self._imports:
-            if file not in self.files:
-                self._imports[file] = _stopped(f"{file} is missing.", "failed")
-            elif len(self.files[file]) > limits.SOURCE_BYTES:
-                self._imports[file] = _stopped(
-                    f"{file} is over the limit of {limits.SOURCE_BYTES // 1024} KB."
-                )
-            else:
-                self._imports[file] = self._ask(None, {}, limits.IMPORT_SECONDS)
-        seen = self._imports[file]
-        return seen if seen.raised or seen.stopped else None
+        failure = self._import_files()
+        return failure.observation if failure else None
 
     def close(self) -> None:
-        for worker in self._workers.values():
-            worker.close()
+        self._workers.close()
 
-    def _play(self, scenario: str, inputs: dict[str, Any]) -> Observation:
-        spare = self._seconds_left - self._reserve
-        if self._breaches >= len(limits.SCENARIO_SECONDS) or spare <= 0:
-            return _stopped(OUT_OF_TIME, "not_run")
-        return self._ask(scenario, inputs, min(limits.SCENARIO_SECONDS[self._breaches], max(spare, 0.2)))
+    def _run(self, scenario: Scenario) -> Reply:
+        # A slow file may be imported now, twice over if the scenario needs two copies.
+        allowance = self._budget.allowance(import_seconds=2 * sum(self._slow_imports.values()))
+        if allowance is None:
+            return Reply.stopped(OUT_OF_TIME, "not_run")
+        answer = self._workers.run(self._shared(), scenario, allowance)
+        self._budget.charge(answer)
+        return answer.replies[0]
 
-    def _ask(
-        self, scenario: str | None, inputs: dict[str, Any], seconds: float, trace_returns: bool = False
-    ) -> Observation:
+    def _run_batch(self, first: Scenario) -> Reply | None:
+        """Run it along with those that are expected after it. If anything goes wrong, none of that counts."""
+        if not self._budget.is_going_well or first not in self.expected or not self._budget.allowance(0):
+            return None
+        batch = [each for each in self.expected[self.expected.index(first) :] if each not in self._replies]
+        answer = self._workers.try_once(self._shared(), batch, Allowance(limits.BATCH_SECONDS))
+        if not answer.is_whole or answer.usage.machine_fault or answer.may_be_the_machine:
+            self.expected = []
+            return None
+        if len(answer.replies) < min(len(batch), 2):  # its scenarios are too slow or too untidy for batches
+            self.expected = []
+        self._budget.charge(answer)
+        self._replies.update(zip(batch, answer.replies, strict=False))
+        return answer.replies[0]
+
+    def _import_files(self) -> Reply | None:
+        """Import each of the step's files once. Returns the failure of its own file, if there is one."""
         assert self.step
-        launcher = None if self._debug else self._launchers.of(self.step)
-        worker = self._worker(launcher)
-        if problem := worker.broken_drivers.get(self.step.driver):
-            raise GraderError(f"The driver of step {self.step.number} cannot be loaded: {problem}")
-        request = {
-            "driver": self.step.driver,
-            "scenario": scenario,
-            "inputs": inputs,
-            "file": self.step.file,
-            "needs": self.step.needs,
-            "doubles": self._doubles,
-            "trace_returns": trace_returns,
-            "modules": self._launchers.course.modules,
-        }
-        observation = worker.ask(request, seconds)
-        self._seconds_left -= worker.seconds
-        self._breaches += worker.over_limit
-        if launcher and worker.threads > LEFTOVER_THREADS[launcher.forks]:
-            worker.close()
-        return observation
+        for file in (*self.step.needs, self.step.file):
+            if file not in self._import_failures:
+                self._import_failures[file] = self._import(file)
+        return self._import_failures[self.step.file]
 
-    def _worker(self, launcher: Launcher | None) -> Worker | DebugWorker:
-        previous = self._workers.get(launcher)
-        if previous and previous.alive:
-            return previous
-        files = {file: source for file, source in self.files.items() if len(source) <= limits.SOURCE_BYTES}
-        started = time.monotonic()
-        worker = Worker(launcher, files) if launcher else DebugWorker(files, self._launchers.course.root)
-        if previous and launcher:  # a restart is the submission's doing, but a busy machine is not
-            self._seconds_left -= min(time.monotonic() - started, 0.03 if launcher.forks else 2.5)
-        self._workers[launcher] = worker
-        return worker
+    def _import(self, file: str) -> Reply | None:
+        if file not in self.files:
+            return Reply.stopped(f"{file} is missing.", "failed")
+        if len(self.files[file]) > limits.SOURCE_BYTES:
+            return Reply.stopped(f"{file} is over the limit of {limits.SOURCE_BYTES // 1024} KB.")
+        scenario = json.dumps([None, {"file": file}])
+        for least in (FIRST_IMPORT_SECONDS, limits.SLOW_IMPORT_SECONDS):
+            threads = self._workers.threads
+            answer = self._workers.run(self._shared(), scenario, self._budget.import_allowance())
+            self._budget.spend(answer.usage.seconds)
+            if (seen := answer.replies[0].observation).raised or seen.stopped:
+                return answer.replies[0]
+            if answer.usage.seconds > least or self._workers.threads > threads:
+                self._slow_imports[file] = answer.usage.seconds
+                break
+        return None
 
-
-def _stopped(message: str, kind: FaultKind = "limit") -> Observation:
-    return Observation(stopped=Fault(message, kind=kind))
+    def _shared(self, trace_returns: bool = False) -> str:
+        assert self.step
+        return json.dumps(
+            {
+                "driver": self.step.driver,
+                "file": self.step.file,
+                "needs": self.step.needs,
+                "modules": self._course.modules,
+                "doubles": self.doubles,
+                "reuse": bool(self._slow_imports),
+                "trace_returns": trace_returns,
+            }
+        )

@@ -1,68 +1,81 @@
-"""The grader's end of the wire to one worker."""
+"""The grader's end of the connection to one worker. grader/worker/server.py is the other end."""
 
 import contextlib
 import json
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass
+
+import psutil
 
 from grader.errors import GraderError
+from grader.sandbox import machine
 from grader.sandbox.cores import share_a_core
 from grader.sandbox.launcher import Launcher
-from grader.sandbox.observation import Fault, Observation
-from grader.sandbox.watchdog import STARVED, Watchdog
+from grader.sandbox.reply import CRASHED, Reply
+from grader.sandbox.watchdog import Allowance, Usage, Watchdog
 from grader.worker import limits
-from grader.worker.values import revive
 
-CRASHED = "Your code crashed or ended the process that ran it."
 TOO_LARGE = (
     f"What your code returned or sent is over the limit of {limits.REPLY_BYTES // limits.MEGABYTE} MB."
 )
+STATE_BYTES = 100
+
+
+@dataclass
+class Answer:
+    replies: list[Reply]  # for the first scenarios of the request; there is at least one
+    usage: Usage
+    is_whole: bool = True  # False if the worker crashed or passed a limit
+
+    @property
+    def may_be_the_machine(self) -> bool:
+        """It failed in a way that a fault of the machine can also cause."""
+        if self.usage.limit_passed:
+            return self.usage.timed_out and self.usage.blocked > self.usage.cpu
+        raised = (reply.observation.raised for reply in self.replies if reply.may_have_raised)
+        return not self.is_whole or any(map(machine.may_be_a_shortage, raised))
 
 
 class Worker:
     def __init__(self, launcher: Launcher, files: dict[str, bytes]) -> None:
         self._process = launcher.start()
-        greeting = self._process.reader.readline()  # the last word that comes before any learner's code
-        if not greeting:
+        self._send(json.dumps({file: source.decode("latin-1") for file, source in files.items()}))
+        try:
+            greeting = self._receive()  # it can be trusted, since none of the learner's code has run yet
+            machine.require_room(self._process.folder)
+            if not greeting:
+                raise launcher.failure()
+            self._watchdog = Watchdog(self._process)
+        except (GraderError, OSError, RuntimeError, psutil.Error) as error:
             self._process.end()
-            raise launcher.failure()
+            raise error if isinstance(error, GraderError) else launcher.failure(error) from None
         self.protections: list[str] = json.loads(greeting)["protections"]
         self.broken_drivers: dict[str, str] = json.loads(greeting)["broken_drivers"]
         self.alive = True
-        self.threads = 0
-        self.seconds = 0.0  # charged for the last request
-        self.over_limit = False
-        self._watchdog = Watchdog(self._process.pid)
+        self.threads = 0  # that the learner's code has left running
         self._release_core = share_a_core(self._process.pid)
-        self._send({file: source.decode("latin-1") for file, source in files.items()})
 
-    def ask(self, request: dict[str, Any], seconds: float) -> Observation:
-        self._watchdog.begin(seconds)
-        self._send(request)
-        try:
-            line = self._process.reader.readline(limits.REPLY_BYTES)
-        except OSError:
-            line = b""
+    def ask(self, shared: str, scenarios: list[str], allowance: Allowance, room: int) -> Answer:
+        """The arguments are JSON. `room` is the memory that the replies may take, once they are parsed."""
+        self._watchdog.begin(allowance)
+        self._send("\t".join([shared, *scenarios]))
+        line = self._receive()
         usage = self._watchdog.finish()
-        self.seconds, self.over_limit = usage.charged, usage.breach is not None
+        state, *parts = line.split(b"\t", 2 * len(scenarios))
+        replies = [Reply(*pair) for pair in zip(parts[::2], parts[1::2], strict=False)]
+        is_large = len(line) == limits.REPLY_BYTES or sum(reply.parsed_size for reply in replies) > room
+        is_whole = bool(replies) and line.endswith(b"\n") and not is_large
 
-        try:
-            reply = json.loads(line, object_hook=revive)
-            observation = Observation.read(reply)
-            self.threads = int(reply.get("threads", 0))
-            usable = not reply.get("exiting")
-        except (ValueError, TypeError, OverflowError, RecursionError):
-            observation = Observation(
-                stopped=Fault(TOO_LARGE if len(line) == limits.REPLY_BYTES else CRASHED)
-            )
-            usable = False
-        if usage.breach or not usable:
+        if is_large:
+            usage.limit_passed = usage.limit_passed or TOO_LARGE
+        if not usage.limit_passed:
+            usage.machine_fault = usage.machine_fault or self._machine_fault(crashed=not line)
+        if usage.limit_passed or not is_whole or not self._read_state(state):
             self.close()
-        if usage.breach == STARVED:
-            raise GraderError("The machine was too busy to run the submission.")
-        if usage.breach:
-            observation.stopped = replace(observation.stopped or Fault(""), message=usage.breach)
-        return observation
+        if not is_whole:
+            replies = [Reply.stopped(CRASHED)]
+        if usage.limit_passed:
+            replies[-1] = replies[-1].stopped_by(usage.limit_passed)
+        return Answer(replies, usage, is_whole and not usage.limit_passed)
 
     def close(self) -> None:
         if self.alive:
@@ -70,11 +83,32 @@ class Worker:
             self._release_core()
             self._watchdog.close(with_children="processes" not in self.protections)
             self._process.end()
-            for stream in (self._process.reader, self._process.writer):
-                with contextlib.suppress(OSError):
-                    stream.close()
 
-    def _send(self, message: dict[str, Any]) -> None:
-        with contextlib.suppress(OSError):  # a dead worker shows in the reply that does not come
-            self._process.writer.write(json.dumps(message).encode() + b"\n")
+    def _machine_fault(self, crashed: bool) -> str:
+        # A worker that may send signals could have killed itself.
+        if crashed and "signals" in self.protections and self._watchdog.was_killed():
+            return "The system killed the worker. It may be out of memory."
+        try:
+            return "The temporary folder was full." if machine.is_disk_full(self._process.folder) else ""
+        except OSError as error:
+            return f"The temporary folder cannot be used: {error.strerror}."
+
+    def _read_state(self, state: bytes) -> bool:
+        """Whether the worker can take another request."""
+        with contextlib.suppress(ValueError):
+            match json.loads(state[:STATE_BYTES]):
+                case {"threads": int(threads)}:
+                    self.threads = threads
+                    return True
+        return False
+
+    def _send(self, line: str) -> None:
+        with contextlib.suppress(OSError):  # a dead worker shows in the answer that does not come
+            self._process.writer.write(line.encode() + b"\n")
             self._process.writer.flush()
+
+    def _receive(self) -> bytes:
+        try:
+            return self._process.reader.readline(limits.REPLY_BYTES)
+        except OSError:
+            return b""

@@ -1,17 +1,19 @@
 """A stand-in for a worker that runs scenarios in this very process, where a debugger can reach them.
 
-Nothing is confined or timed, so it serves `check --debug` alone, and never a grade.
+It has no sandbox and no limits, so it never gives a grade.
 """
 
 import json
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import NoReturn
 
-from grader.sandbox.observation import Observation
+from grader.sandbox.connection import Answer
+from grader.sandbox.reply import Reply
+from grader.sandbox.watchdog import Allowance, Usage
 from grader.worker.clock import VirtualClock
 from grader.worker.scene import Scene
+from grader.worker.server import encode_reply
 from grader.worker.sources import LearnerFiles
-from grader.worker.values import revive
 
 
 class Aborted(BaseException):
@@ -19,24 +21,22 @@ class Aborted(BaseException):
 
 
 class DebugWorker:
-    alive, over_limit, threads, seconds = True, False, 0, 0.0
+    alive, threads = True, 0
 
     def __init__(self, files: dict[str, bytes], root: Path) -> None:
-        self.protections: list[str] = []
         self.broken_drivers: dict[str, str] = {}
         self._files = LearnerFiles(files, root)
         self._clock = VirtualClock()
 
-    def ask(self, request: dict[str, Any], seconds: float) -> Observation:
-        request = json.loads(json.dumps(request))
+    def ask(self, shared: str, scenarios: list[str], allowance: Allowance, room: int) -> Answer:
+        request = json.loads(shared)
         __import__(request["driver"])  # before the clock, as in a real worker
         self._clock.install()
-        scene = Scene(self._files, request, self._clock, _abort)
-        reply = scene.play()
-        observation = Observation.read(json.loads(json.dumps(reply), object_hook=revive))
-        if observation.raised and observation.raised.type == "BdbQuit":
+        played = Scene(self._files, request, self._clock, _abort).play(*json.loads(scenarios[0]))
+        reply = Reply(*(part.encode() for part in encode_reply(played, output="")))
+        if (raised := reply.observation.raised) and raised.type == "BdbQuit":
             raise KeyboardInterrupt
-        return observation
+        return Answer([reply], Usage(allowance, 0.0, 0))
 
     def close(self) -> None:
         pass

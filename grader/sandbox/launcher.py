@@ -1,4 +1,4 @@
-"""Starts workers: by forking a warm process on Linux, and as new processes elsewhere."""
+"""Starts workers. On Linux it forks a process that has the drivers loaded. Elsewhere each one is new."""
 
 import contextlib
 import json
@@ -9,13 +9,14 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import IO, Any
 
 from grader.errors import GraderError
-from grader.worker import scratch, visibility
-from grader.worker.confinement import make_canary
+from grader.worker import scratch
+from grader.worker.confinement import make_probe_file
+from grader.worker.setup import Setup
 
 BOOTSTRAP = """
 import gc, json, sys
@@ -25,10 +26,15 @@ sys.path[:] = [*setup["package_path"], setup["engine_path"]]
 from grader.worker.main import main
 main(setup)
 """
-ENGINE = Path(__file__).resolve().parents[1]
 # Nothing else of the grader's environment reaches a worker. Python itself may need these to start.
 INHERITED = ("SYSTEMROOT", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
-FIXED = {"PYTHONHASHSEED": "0", "MALLOC_ARENA_MAX": "1", "TZ": "UTC", "PATH": os.defpath + ":/sbin"}
+FIXED = {
+    "PYTHONHASHSEED": "0",
+    "MALLOC_ARENA_MAX": "1",
+    "TZ": "UTC",
+    "PATH": os.defpath + ":/sbin",
+    **dict.fromkeys(("USER", "USERNAME", "LOGNAME"), "learner"),
+}
 
 
 @dataclass
@@ -36,95 +42,127 @@ class Process:
     """A running worker."""
 
     pid: int
+    folder: Path  # it holds the scratch folder
     reader: IO[bytes]
     writer: IO[bytes]
-    end: Callable[[], None]
+    connection: socket.socket | None  # what `reader` and `writer` use; on Windows they are pipes
+    kill: Callable[[], None]
+
+    def disconnect(self) -> None:
+        """Ends a read or a write that is waiting. Any thread may call it."""
+        if self.connection:
+            with contextlib.suppress(OSError):
+                self.connection.shutdown(socket.SHUT_RDWR)
+
+    def end(self) -> None:
+        self.disconnect()
+        self.kill()
+        for stream in (self.reader, self.writer):
+            with contextlib.suppress(OSError):
+                stream.close()
+        if self.connection:
+            self.connection.close()
 
 
 class Launcher:
-    def __init__(self, drivers: list[str], course_path: list[Path], hidden: list[Path]) -> None:
+    def __init__(self, setup: Setup) -> None:
         """Returns at once, while the drivers load in the background."""
-        disabled = os.environ.get("AGENTLAB_DISABLE", "").split(",")
-        self.forks = sys.platform == "linux" and "fork" not in disabled
-        self._setup = {
-            "drivers": drivers,
-            "package_path": visibility.package_path(),
-            "engine_path": str(ENGINE.parent),
-            "course_path": [str(path) for path in course_path],
-            "hidden": [str(path.resolve()) for path in (ENGINE, *course_path, *hidden)],
-            "disabled": disabled,
-            "forks": self.forks,
-        }
-        self._log = tempfile.TemporaryFile()  # noqa: SIM115
-        if self.forks:
-            self._control, theirs = socket.socketpair()
-            with theirs:
-                self._warm, self._folder = self._launch(theirs, subprocess.DEVNULL)
-        else:
-            self._warm, self._folder = self._launch(subprocess.PIPE, subprocess.PIPE)
+        self._setup, self.forks = setup, setup.forks
+        try:
+            self._log = tempfile.TemporaryFile()  # noqa: SIM115
+            self._loaded = self._launch()
+        except OSError as error:
+            raise _cannot_start(error) from None
 
     def start(self) -> Process:
         """A new worker. The last one must have been ended."""
-        return self._fork() if self.forks else self._hand_over()
-
-    def failure(self) -> GraderError:
-        self._log.seek(0)
-        lines = self._log.read().decode(errors="replace").strip().splitlines()
-        return GraderError(f"The worker could not start: {lines[-1] if lines else 'it gave no reason'}")
-
-    def close(self) -> None:
-        if self.forks:
-            self._control.close()
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                self._warm.wait(0.5)
-        _end(self._warm, self._folder)
-        self._log.close()
-
-    def _launch(self, stdin: Any, stdout: int) -> tuple["subprocess.Popen[bytes]", Path]:
-        folder = Path(tempfile.mkdtemp(prefix="agentlab-")).resolve()
-        make_canary(folder)
-        setup = json.dumps({**self._setup, "folder": str(folder)})
-        process = subprocess.Popen(
-            [sys.executable, "-s", "-X", "utf8", "-c", BOOTSTRAP, setup],
-            stdin=stdin,
-            stdout=stdout,
-            stderr=self._log,
-            cwd=folder,
-            env={**FIXED, **{name: os.environ[name] for name in INHERITED if name in os.environ}},
-            start_new_session=True,
-        )
-        return process, folder
-
-    def _fork(self) -> Process:
-        ours, theirs = socket.socketpair()
-        with theirs, contextlib.suppress(OSError):
-            socket.send_fds(self._control, [b"f"], [theirs.fileno()])
-            if pid := int.from_bytes(self._control.recv(4, socket.MSG_WAITALL), "big"):
-
-                def end() -> None:
-                    with ours, contextlib.suppress(OSError):
-                        ours.shutdown(socket.SHUT_RDWR)
-                    with contextlib.suppress(OSError):
-                        self._control.sendall(b"e")
-
-                return Process(pid, ours.makefile("rb"), ours.makefile("wb"), end)
-        ours.close()
+        try:
+            if self.forks and (worker := self._fork()):
+                return worker
+            loaded, self._loaded = self._loaded, self._launch()
+        except OSError as error:
+            raise _cannot_start(error) from None
+        if not self.forks:
+            return loaded
+        loaded.end()  # the system may have killed it, so its replacement gets a try
+        if worker := self._fork():
+            return worker
         raise self.failure()
 
-    def _hand_over(self) -> Process:
-        """Give away the process that has been warming up, and start warming the next."""
-        process, folder = self._warm, self._folder
-        self._warm, self._folder = self._launch(subprocess.PIPE, subprocess.PIPE)
-        assert process.stdout and process.stdin
-        return Process(process.pid, process.stdout, process.stdin, lambda: _end(process, folder))
+    def failure(self, error: Exception | None = None) -> GraderError:
+        self._log.seek(0)
+        lines = self._log.read().decode(errors="replace").strip().splitlines()
+        return _cannot_start(error or (lines[-1] if lines else "it gave no reason"))
+
+    def close(self) -> None:
+        self._loaded.end()
+        self._log.close()
+
+    def _launch(self) -> Process:
+        folder = Path(tempfile.mkdtemp(prefix="agentlab-")).resolve()
+        with contextlib.ExitStack() as on_error:
+            on_error.callback(scratch.remove, folder)
+            make_probe_file(folder)
+            setup = json.dumps(asdict(replace(self._setup, folder=str(folder))))
+            if sys.platform == "win32":
+                child = self._run_python(setup, folder, subprocess.PIPE)
+                assert child.stdout and child.stdin
+                streams = (child.stdout, child.stdin, None)
+            else:
+                ours, theirs = socket.socketpair()
+                with theirs:
+                    child = self._run_python(setup, folder, theirs)
+                streams = (ours.makefile("rb"), ours.makefile("wb"), ours)
+            on_error.pop_all()
+        return Process(child.pid, folder, *streams, lambda: _kill(child, folder, wait=self.forks))
+
+    def _run_python(self, setup: str, folder: Path, stream: Any) -> "subprocess.Popen[bytes]":
+        python = sys.executable
+        environment = {**FIXED, **{name: os.environ[name] for name in INHERITED if name in os.environ}}
+        if sys.platform == "win32" and sys.prefix != sys.base_prefix:
+            # A virtual environment's python.exe only starts the real one, which is the one to watch.
+            python, environment["__PYVENV_LAUNCHER__"] = vars(sys)["_base_executable"], sys.executable
+        return subprocess.Popen(
+            [python, "-s", "-X", "utf8", "-c", BOOTSTRAP, setup],
+            stdin=stream,
+            stdout=stream,
+            stderr=self._log,
+            cwd=folder,
+            env=environment,
+            start_new_session=True,
+        )
+
+    def _fork(self) -> Process | None:
+        control = self._loaded.connection
+        assert control
+
+        def kill() -> None:
+            with contextlib.suppress(OSError):
+                control.sendall(b"k")
+
+        ours, theirs = socket.socketpair()
+        with theirs, contextlib.suppress(OSError):
+            socket.send_fds(control, [b"f"], [theirs.fileno()])
+            if pid := int.from_bytes(control.recv(4, socket.MSG_WAITALL), "big"):
+                return Process(pid, self._loaded.folder, ours.makefile("rb"), ours.makefile("wb"), ours, kill)
+        ours.close()
+        return None
 
 
-def _end(process: "subprocess.Popen[bytes]", folder: Path) -> None:
-    if process.returncode is None:
+def _cannot_start(reason: object) -> GraderError:
+    return GraderError(f"The worker could not start: {reason}")
+
+
+def _kill(child: "subprocess.Popen[bytes]", folder: Path, wait: bool) -> None:
+    """A process that forks workers is first given time to end its own."""
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        if wait:
+            child.wait(0.5)
+    if child.returncode is None:
         if sys.platform != "win32":
             with contextlib.suppress(OSError):
-                os.killpg(process.pid, signal.SIGKILL)
-        process.kill()
-        process.wait()
+                os.killpg(child.pid, signal.SIGKILL)
+        child.kill()
+        child.wait()
     with contextlib.suppress(OSError):
         scratch.remove(folder)

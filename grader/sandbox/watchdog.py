@@ -1,4 +1,4 @@
-"""Times a worker from outside, and stops it when it passes a limit."""
+"""Times a worker from outside, stops it when it passes a limit, and notices when the machine is at fault."""
 
 import contextlib
 import sys
@@ -8,43 +8,73 @@ from dataclasses import dataclass, field
 
 import psutil
 
+from grader.sandbox import measures
+from grader.sandbox.launcher import Process
 from grader.worker import limits
+from grader.worker.server import STOP_FILE
 
 POLL_SECONDS = 0.025
-GRACE_SECONDS = 0.25  # for the worker to say which line it is on
-STARVED = "starved"
+GRACE_POLLS = 10  # for the worker to say which line it is on
+
+
+@dataclass(frozen=True)
+class Allowance:
+    seconds: float
+    extra_cpu_seconds: float = 0.0  # these can be spent only on computing, not on waiting
 
 
 @dataclass
 class Usage:
-    """One request's worth of watching."""
+    """What the worker used for one request."""
 
-    allowed: float
+    allowance: Allowance
+    cpu_at_start: float
+    written_at_start: int
     started: float = field(default_factory=time.monotonic)
-    charged: float = 0.0
-    breach: str | None = None
-    breached_at: float = 0.0
-    cpu: float | None = None
-    written: int = 0
+    cpu: float = 0.0
+    blocked: float = 0.0
+    frozen: float = 0.0
+    limit_passed: str = ""  # as the learner is told it
+    timed_out: bool = False
+    machine_fault: str = ""
+    must_stop: bool = False
+
+    @property
+    def seconds(self) -> float:
+        return self.cpu + self.blocked
 
 
 class Watchdog:
-    def __init__(self, pid: int) -> None:
-        self._process = psutil.Process(pid)
+    def __init__(self, worker: Process) -> None:
+        self._worker, self._process = worker, psutil.Process(worker.pid)
         self._memory = self._process.memory_info().rss + limits.MEMORY_BYTES
         self._usage: Usage | None = None
-        self._done = threading.Event()
+        self._lock, self._done = threading.Lock(), threading.Event()
         self._thread = threading.Thread(target=self._watch, daemon=True)
         self._thread.start()
 
-    def begin(self, allowed: float) -> None:
-        self._usage = Usage(allowed)
+    def begin(self, allowance: Allowance) -> None:
+        usage = Usage(allowance, 0.0, 0)
+        with contextlib.suppress(psutil.Error):
+            usage.cpu_at_start, usage.written_at_start = self._cpu(), measures.bytes_written(self._process)
+        self._usage = usage
 
     def finish(self) -> Usage:
-        usage, self._usage = self._usage, None
+        with self._lock:
+            usage, self._usage = self._usage, None
         assert usage
-        usage.charged = usage.charged or min(time.monotonic() - usage.started, POLL_SECONDS)
+        with contextlib.suppress(psutil.Error):
+            usage.cpu = max(usage.cpu, self._cpu() - usage.cpu_at_start)
+            usage.limit_passed = usage.limit_passed or self._disk_limit(usage)
         return usage
+
+    def was_killed(self) -> bool:
+        """Call it when the worker has ended with no answer."""
+        for _ in range(GRACE_POLLS):  # its connection closes a moment before its status is set
+            if self._status() == psutil.STATUS_ZOMBIE:
+                break
+            time.sleep(POLL_SECONDS / 5)
+        return measures.was_killed(self._process)
 
     def close(self, with_children: bool) -> None:
         self._done.set()
@@ -53,54 +83,84 @@ class Watchdog:
             self._kill()
 
     def _watch(self) -> None:
+        polls_left, asleep_since = GRACE_POLLS, time.monotonic()
         while not self._done.wait(POLL_SECONDS):
-            usage = self._usage
-            if usage is None:
-                continue
-            with contextlib.suppress(psutil.Error):
-                if usage.breach is None and (breach := self._inspect(usage)):
-                    usage.breach, usage.breached_at = breach, time.monotonic()
-                    self._kill(gently=True)
-                elif usage.breach and time.monotonic() - usage.breached_at > GRACE_SECONDS:
-                    self._kill()
+            with self._lock, contextlib.suppress(psutil.Error):
+                usage = self._usage
+                if usage is None:  # a thread of the learner's may still be running
+                    if self._process.num_threads() > 1 and self._space_limit(None):
+                        self._kill()
+                elif usage.must_stop or self._status() == psutil.STATUS_ZOMBIE:
+                    polls_left -= not measures.is_waiting_for_the_machine(self._process) or self._spent(usage)
+                    if polls_left <= 0:
+                        self._kill()
+                        self._worker.disconnect()  # a process that it started may hold the connection open
+                else:
+                    if time.monotonic() - max(asleep_since, usage.started) > limits.PAUSE_SECONDS:
+                        usage.machine_fault = "The machine paused."
+                    self._inspect(usage)
+                    if usage.must_stop:
+                        self._ask_to_stop()
+            asleep_since = time.monotonic()
 
-    def _inspect(self, usage: Usage) -> str | None:
-        with self._process.oneshot():
-            cpu = sum(self._process.cpu_times()[:2])
-            status, threads = self._process.status(), self._process.num_threads()
-            memory = self._process.memory_info().rss
-        if usage.cpu is None:
-            usage.cpu, usage.written = cpu, self._written()
-        # Linux tells a process that is blocked from one that waits for a CPU or a disk; others do not.
-        waiting = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
-        blocked = status not in waiting if sys.platform == "linux" else cpu == usage.cpu
-        usage.charged += max(cpu - usage.cpu, POLL_SECONDS if blocked else 0)
+    def _inspect(self, usage: Usage) -> None:
+        cpu = self._cpu() - usage.cpu_at_start
+        if self._status() == psutil.STATUS_STOPPED:
+            usage.frozen += POLL_SECONDS
+            usage.machine_fault = "Something froze the worker."
+        else:
+            usage.blocked += measures.seconds_blocked(self._process, POLL_SECONDS, cpu - usage.cpu)
         usage.cpu = cpu
 
-        if usage.charged > usage.allowed:
-            return (
-                f"Your code was still running after {usage.allowed:.2g} s. Is there a loop with no way out?"
+        allowed = usage.allowance.seconds + min(usage.cpu, usage.allowance.extra_cpu_seconds)
+        if usage.seconds > allowed:
+            usage.timed_out = True
+            usage.limit_passed = f"Your code was still running after {allowed:.2g} s. " + (
+                "Is there an endless loop?" if usage.cpu > usage.blocked else "What is it waiting for?"
             )
-        if memory > self._memory:
+        else:
+            usage.limit_passed = self._space_limit(usage)
+        if is_starved := time.monotonic() - usage.started > limits.STARVED_SECONDS:
+            usage.machine_fault = "The machine was too busy."
+        usage.must_stop = bool(usage.limit_passed) or is_starved or usage.frozen > limits.FROZEN_SECONDS
+
+    def _spent(self, usage: Usage) -> bool:
+        """Whether it has had some CPU since the last call. On a busy machine it needs longer to answer."""
+        before, usage.cpu = usage.cpu, self._cpu() - usage.cpu_at_start
+        return usage.cpu > before or time.monotonic() - usage.started > limits.STARVED_SECONDS
+
+    def _space_limit(self, usage: Usage | None) -> str:
+        if self._process.memory_info().rss > self._memory:
             return f"Your code used more than {limits.MEMORY_BYTES // limits.MEGABYTE} MB of memory."
-        if self._written() - usage.written > limits.WRITTEN_BYTES:
-            return f"Your code wrote more than {limits.WRITTEN_BYTES // limits.MEGABYTE} MB."
-        if threads > limits.THREADS:
+        if self._process.num_threads() > limits.THREADS:
             return f"Your code started more than {limits.THREADS} threads."
-        return STARVED if time.monotonic() - usage.started > limits.STARVED_SECONDS else None
+        return self._disk_limit(usage)
 
-    def _written(self) -> int:
+    def _disk_limit(self, usage: Usage | None) -> str:
+        count, size = measures.files_held(self._process, self._worker.folder / "scratch")
+        written = measures.bytes_written(self._process) - usage.written_at_start if usage else 0
+        if max(size, written) > limits.WRITTEN_BYTES:
+            return f"Your code wrote more than {limits.WRITTEN_BYTES // limits.MEGABYTE} MB."
+        return f"Your code made more than {limits.FILES} files." if count > limits.FILES else ""
+
+    def _cpu(self) -> float:
+        return sum(self._process.cpu_times()[:2])
+
+    def _status(self) -> str:
         try:
-            return int(self._process.io_counters().write_chars)
-        except (AttributeError, ValueError, RuntimeError, psutil.AccessDenied):  # only Linux counts it
-            return 0
+            return self._process.status()
+        except psutil.NoSuchProcess:
+            return psutil.STATUS_ZOMBIE
 
-    def _kill(self, gently: bool = False) -> None:
+    def _ask_to_stop(self) -> None:
+        if sys.platform == "win32":  # there, `terminate` gives the worker no chance to answer
+            with contextlib.suppress(OSError):
+                (self._worker.folder / STOP_FILE).touch()
+        else:
+            self._process.terminate()
+
+    def _kill(self) -> None:
         with contextlib.suppress(psutil.Error):
-            for child in self._process.children(recursive=True):
+            for process in (*self._process.children(recursive=True), self._process):
                 with contextlib.suppress(psutil.Error):
-                    child.kill()
-            if gently:
-                self._process.terminate()
-            else:
-                self._process.kill()
+                    process.kill()

@@ -26,7 +26,7 @@ _real_join = threading.Thread.join
 
 class _ThreadState(threading.local):
     moves_clock = False
-    ahead_ns = 0  # how long the event loop of a thread that does not move the clock has waited
+    ahead_ns = 0  # the time that has passed only for this thread, if it does not move the clock
 
 
 class VirtualClock:
@@ -100,6 +100,8 @@ class VirtualClock:
     def _read_ns(self, name: str) -> int:
         if self._thread.moves_clock:
             self.elapsed_ns += TICK_NS
+        else:
+            self._thread.ahead_ns += TICK_NS
         return EPOCHS[name] * 10**9 + self._now_ns() + self._thread.ahead_ns
 
     def _sleep(self, seconds: float) -> None:

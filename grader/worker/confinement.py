@@ -1,4 +1,4 @@
-"""Shuts a worker's doors, then tries each one to learn which protections really hold."""
+"""Applies the sandbox to a worker, then tries each forbidden thing to learn which protections hold."""
 
 import contextlib
 import os
@@ -11,6 +11,7 @@ from typing import Any
 from grader.worker import limits, visibility
 
 NOBODY = 65534
+PROBE_FILE = "probe"
 # Each protection, and what a submission can do without it.
 PROTECTIONS = {
     "reading": "read the suites, the answer key and your files",
@@ -23,9 +24,9 @@ PROTECTIONS = {
 
 
 class Confinement:
-    """Built once in the warm process, and applied in each worker."""
+    """Built once before the fork, and applied in each worker."""
 
-    def __init__(self, scratch: Path, hidden: list[str], disabled: list[str]) -> None:
+    def __init__(self, scratch: Path, readable: set[tuple[Path, bool]], disabled: list[str]) -> None:
         self.scratch, self.disabled = scratch, disabled
         self.file_rules: Any = None
         self.syscall_filter: Any = None
@@ -33,8 +34,6 @@ class Confinement:
         if sys.platform != "linux":
             return
         roots = visibility.readable_roots()
-        unseen = {Path(path).resolve() for path in hidden} | visibility.other_copies(roots)
-        readable = {rule for root in roots for rule in visibility.allowed_beneath(root, unseen)}
         self.drops_root = (
             os.geteuid() == 0 and "user" not in disabled and all(map(visibility.open_to_all, roots))
         )
@@ -49,7 +48,7 @@ class Confinement:
                 self.syscall_filter = build_filter()
 
     def apply(self, forked: bool) -> list[str]:
-        """Confine this process for good, and return the protections in force."""
+        """Confine this process, which cannot be undone, and return the protections in force."""
         limited = "rlimits" not in self.disabled and _limit_resources(cap_memory=forked)
         if self.drops_root:
             with contextlib.suppress(OSError):
@@ -60,6 +59,7 @@ class Confinement:
         if self.file_rules:
             # Closed at once: with the descriptor, a worker could add rules for the next one.
             with contextlib.suppress(OSError), self.file_rules:
+                _allow_own_statistics(self.file_rules)
                 self.file_rules.restrict()
         if self.syscall_filter:
             with contextlib.suppress(OSError):
@@ -86,32 +86,41 @@ def _build_file_rules(readable: set[tuple[Path, bool]], scratch: Path) -> Any:
     return rules
 
 
-def make_canary(folder: Path) -> None:
+def _allow_own_statistics(rules: Any) -> None:
+    """psutil reads them. Later workers inherit these rules, but by then the files are gone."""
+    import landlockpy
+
+    for path in visibility.OWN_STATISTICS:
+        with contextlib.suppress(OSError):
+            rules.allow_path(path, landlockpy.AccessFS.READ_FILE)
+
+
+def make_probe_file(folder: Path) -> None:
     """A file beside the scratch folder that anyone may read and write, for `probe` to try."""
     folder.chmod(0o711)
-    (folder / "canary").touch()
-    (folder / "canary").chmod(0o666)
+    (folder / PROBE_FILE).touch()
+    (folder / PROBE_FILE).chmod(0o666)
 
 
 def probe(folder: Path) -> list[str]:
-    if sys.platform == "win32":  # there, os.kill(pid, 0) is no harmless question
+    if sys.platform == "win32":  # it has none, and there os.kill(pid, 0) would press Ctrl-C
         return []
-    doors: dict[str, Callable[[], object]] = {
-        "reading": lambda: open(folder / "canary", "rb").close(),
-        "writing": lambda: open(folder / "canary", "ab").close(),
+    attempts: dict[str, Callable[[], object]] = {
+        "reading": lambda: open(folder / PROBE_FILE, "rb").close(),
+        "writing": lambda: open(folder / PROBE_FILE, "ab").close(),
         "network": lambda: socket.socket(socket.AF_INET, socket.SOCK_DGRAM).close(),
         "processes": _start_a_process,
         "signals": lambda: os.kill(os.getppid(), 0),
     }
-    shut = []
-    for name, try_door in doors.items():
+    refused = []
+    for name, attempt in attempts.items():
         try:
-            try_door()
+            attempt()
         except PermissionError:
-            shut.append(name)
+            refused.append(name)
         except OSError:
             continue
-    return shut
+    return refused
 
 
 def _start_a_process() -> None:
@@ -128,7 +137,7 @@ def _limit_resources(cap_memory: bool) -> bool:
     import resource
 
     wanted = {
-        resource.RLIMIT_CPU: int(limits.SUBMISSION_SECONDS) + 30,  # in case the grader is gone
+        resource.RLIMIT_CPU: int(limits.SUBMISSION_SECONDS) * 3,  # in case the grader is gone
         resource.RLIMIT_FSIZE: limits.FILE_BYTES,
         resource.RLIMIT_CORE: 0,
         resource.RLIMIT_NOFILE: 2048,

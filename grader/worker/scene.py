@@ -1,6 +1,5 @@
 """What a step's driver works with: fresh copies of the learner's files, a clock, and a log of events."""
 
-import importlib
 import inspect
 import sys
 import traceback
@@ -32,7 +31,9 @@ class Scene:
         self.events: list[dict[str, Any]] = []
         self._files, self._request, self._abort = files, request, abort
         self._file: str = request["file"]
-        self._importer = Importer(files, request["modules"], [self._file, *request["needs"]])
+        self._importer = Importer(
+            files, request["modules"], [self._file, *request["needs"]], request["reuse"]
+        )
         self._patches = ExitStack()
         self._failures: list[dict[str, Any]] = []
         clock.use_virtual_time()
@@ -74,19 +75,17 @@ class Scene:
         """The learner's line that is running in this thread, as [file, line, function]."""
         return self._files.running_line(sys._getframe())
 
-    def play(self) -> dict[str, Any]:
+    def play(self, scenario: str | None, inputs: dict[str, Any]) -> dict[str, Any]:
         """Run a driver's function, or with no scenario just import the file, and say what happened."""
         try:
             with self._importer, self._patches:
                 if self._request["trace_returns"]:
                     self._patches.enter_context(recording_returns(self._files, self.events))
-                if self._request["scenario"] is None:
-                    self.load()
+                if scenario is None:
+                    self.load(**inputs)
                     return self.reply()
-                function = getattr(
-                    importlib.import_module(self._request["driver"]), self._request["scenario"]
-                )
-                return self.reply(value=plain(function(self, **self._request["inputs"])))
+                function = getattr(sys.modules[self._request["driver"]], scenario)
+                return self.reply(value=plain(function(self, **inputs)))
         except BaseException as error:
             return self.reply(raised=self.describe(error))
 

@@ -1,6 +1,12 @@
-"""The worker's loop: a scenario comes in, and what happened goes out."""
+"""The worker's loop: scenarios come in, and what happened in each goes out.
 
-import contextlib
+A request and its answer are each one line of JSON texts, separated by tabs:
+
+    request   what the scenarios share (the driver, the file), then [name, inputs] for each scenario
+    answer    the worker's state, then for each scenario what happened and the lines that caused it
+"""
+
+import _thread
 import io
 import json
 import os
@@ -9,68 +15,103 @@ import signal
 import sys
 import threading
 from pathlib import Path
+from types import FrameType
 from typing import Any, BinaryIO, NoReturn
 
-from grader.worker import scratch
-from grader.worker.clock import VirtualClock, replace
+from grader.worker import limits
+from grader.worker.clock import VirtualClock, real_time, replace
 from grader.worker.scene import Scene
+from grader.worker.scratch import Scratch
 from grader.worker.sources import LearnerFiles
 from grader.worker.streams import ClosedInput, Output
 
+STOP_FILE = "stop"  # beside the scratch folder; it stands for SIGTERM on Windows
 really_exit = os._exit
+encode = json.JSONEncoder(check_circular=False, separators=(",", ":")).encode
+decode = json.JSONDecoder().decode
+
+
+def encode_reply(reply: dict[str, Any], output: str) -> tuple[str, str]:
+    """The events' lines are sent apart, so that two files that behave alike give the same first text."""
+    events = [dict(event) for event in reply["events"]]
+    places = [event.pop("where", None) for event in events]
+    return encode({**reply, "events": events, "output": output}), encode(places)
 
 
 class Server:
     def __init__(self, reader: BinaryIO, writer: BinaryIO, folder: Path) -> None:
-        self.reader, self.writer, self.folder = reader, writer, folder
+        self.reader, self.writer, self.scratch = reader, writer, Scratch(folder)
         self.clock, self.output = VirtualClock(), Output()
         self.import_path, self.pid = list(sys.path), os.getpid()
+        self.replies: list[str] = []
+        self.files: LearnerFiles
         self.scene: Scene
+
+    def receive_files(self, data: dict[str, bytes]) -> None:
+        """This comes before the greeting, so that a full disk is never taken for the learner's fault."""
+        sources = {file: text.encode("latin-1") for file, text in json.loads(self.reader.readline()).items()}
+        self.files = LearnerFiles(sources, scratch=self.scratch)
+        self.scratch.add({**data, **sources})
 
     def serve(self, greeting: dict[str, Any]) -> NoReturn:
         try:
             self.send(greeting)
-            sources = json.loads(self.reader.readline())
-            files = LearnerFiles({file: text.encode("latin-1") for file, text in sources.items()})
             self.clock.install()
             replace(os, "_exit", self.refuse_to_exit)
             sys.breakpointhook = lambda *_, **__: print("breakpoint() stops only under: check N --debug")
-            signal.signal(signal.SIGTERM, lambda *_: self.abort(""))  # the watchdog asks where we are
+            signal.signal(signal.SIGTERM, lambda _, frame: self.abort("", frame))
+            if sys.platform == "win32":
+                _thread.start_new_thread(self.wait_for_stop_file, (threading.get_ident(),))
             for line in self.reader:
-                request = json.loads(line)
-                self.scene = Scene(files, request, self.clock, self.abort)
-                self.tidy_up()
-                reply = self.scene.play()
-                self.send({**reply, "output": self.output.take(), "threads": threading.active_count() - 1})
+                self.play(*line.decode().split("\t"))
+                self.send({"threads": threading.active_count() - 1})
         finally:
             really_exit(0)
 
+    def play(self, shared: str, *scenarios: str) -> None:
+        """Stops early after a scenario that the grader should look at. It will ask for the rest again."""
+        request, deadline = decode(shared), real_time.monotonic() + limits.BATCH_SECONDS / 4
+        self.scratch.clean()
+        for scenario in scenarios:
+            self.scene = Scene(self.files, request, self.clock, self.abort)
+            self.tidy_up()
+            self.replies += encode_reply(self.scene.play(*decode(scenario)), self.output.take())
+            if real_time.monotonic() > deadline or threading.active_count() > 1 or self.scratch.leftovers():
+                return
+
     def tidy_up(self) -> None:
         """Undo the ordinary things that the last scenario may have changed."""
-        os.chdir(self.folder)
-        with contextlib.suppress(OSError):  # Windows keeps a file that is still open
-            scratch.empty(self.folder)
+        os.chdir(self.scratch.folder)
         random.seed(0)
         sys.path[:] = self.import_path
         sys.stdout, sys.stderr = self.output.text_stream(), self.output.text_stream()
         closed = ClosedInput(lambda: self.scene.record("prompt", "waited for someone to type"))
         sys.stdin = io.TextIOWrapper(io.BufferedReader(closed), "utf-8")
 
-    def send(self, reply: dict[str, Any]) -> None:
+    def send(self, state: dict[str, Any]) -> None:
         if os.getpid() != self.pid:  # a fork of the learner's must not answer for the worker
             really_exit(0)
-        self.writer.write(json.dumps(reply).encode() + b"\n")
+        replies, self.replies = self.replies, []
+        self.writer.write("\t".join([encode(state), *replies]).encode() + b"\n")
         self.writer.flush()
 
-    def abort(self, reason: str) -> NoReturn:
+    def abort(self, reason: str, frame: FrameType | None = None) -> NoReturn:
+        """Say which line is running, and end. The watchdog asks for this when a limit is passed."""
         try:
-            reply = self.scene.reply(stopped={"message": reason, "where": self.scene.here()})
-            self.send({**reply, "output": self.output.take(), "exiting": True})
+            where = self.files.running_line(frame or sys._getframe())
+            reply = self.scene.reply(stopped={"message": reason, "where": where})
+            self.replies += encode_reply(reply, self.output.take())
+            self.send({"exiting": True})
         finally:
             really_exit(0)
+
+    def wait_for_stop_file(self, main_thread: int) -> NoReturn:
+        while not (self.scratch.folder.parent / STOP_FILE).exists():
+            real_time.sleep(0.05)
+        self.abort("", sys._current_frames()[main_thread])
 
     def refuse_to_exit(self, status: int) -> NoReturn:
         if os.getpid() != self.pid:
             really_exit(status)
-        self.scene.fail(f"Your code calls os._exit({status}), which ends the program on the spot.")
+        self.scene.fail(f"Your code calls os._exit({status}), which ends the program at once.")
         raise SystemExit(status)

@@ -1,21 +1,28 @@
-"""The learner's files in a worker: compiled once, and imported afresh in each scenario."""
+"""The learner's files in a worker: compiled once, and as good as new in each scenario."""
 
 import importlib
 import os
 import sys
+from collections import Counter
 from collections.abc import Iterable
 from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import CodeType, FrameType, ModuleType
 from typing import Any
 
+from grader.worker.scratch import Scratch
+from grader.worker.snapshot import Snapshot
+
 MARKER = "__learner_file__"  # a global variable that only the learner's modules have
 
 
 class LearnerFiles:
-    def __init__(self, sources: dict[str, bytes], root: Path | None = None) -> None:
+    def __init__(
+        self, sources: dict[str, bytes], root: Path | None = None, scratch: Scratch | None = None
+    ) -> None:
         """With a `root`, code carries its real path, which a debugger needs."""
-        self.sources = sources
+        self.sources, self.scratch = sources, scratch
+        self.snapshots: dict[tuple[str, int], Snapshot] = {}  # by file, and which of a scenario's copies
         self.paths = {file: str(root / file) if root else file for file in sources}
         self._by_path = {path: file for file, path in self.paths.items()}
         self._code: dict[str, CodeType] = {}
@@ -49,9 +56,15 @@ class LearnerFiles:
 class Importer:
     """While it is entered, `import agent` runs the learner's file, and never the one on the disk."""
 
-    def __init__(self, files: LearnerFiles, modules: dict[str, str], importable: list[str]) -> None:
-        """`modules` has each file's module name. An import statement finds only the `importable` files."""
-        self._files, self._names, self._importable = files, modules, importable
+    def __init__(
+        self, files: LearnerFiles, modules: dict[str, str], importable: list[str], reuse: bool
+    ) -> None:
+        """`modules` has each file's module name. An import statement finds only the `importable` files.
+
+        With `reuse`, a file runs once, and later scenarios get that module, restored.
+        """
+        self._files, self._names, self._importable, self._reuse = files, modules, importable, reuse
+        self._copies: Counter[str] = Counter()
         self._by_name = {name: file for file, name in modules.items()}
         self._packages = {
             name.rsplit(".", n)[0] for name in self._by_name for n in range(1, name.count(".") + 1)
@@ -65,14 +78,25 @@ class Importer:
         sys.meta_path[:] = [finder for finder in sys.meta_path if finder is not self]
 
     def load(self, file: str) -> ModuleType:
-        """Run the file again, whether or not it has been imported."""
+        """A new copy of the file, whether or not it has been imported."""
         name = self._names.get(file) or Path(file).stem
         package, _, short_name = name.rpartition(".")
-        module = sys.modules[name] = ModuleType(name)
-        module.__package__ = package
+        self._copies[file] += 1
+        copy = (file, self._copies[file])
+        snapshot = self._files.snapshots.get(copy)
+        module = sys.modules[name] = snapshot.module if snapshot else ModuleType(name)
+        vars(module).update({"__package__": package, "__file__": os.path.abspath(file), MARKER: file})
         if package:
             setattr(importlib.import_module(package), short_name, module)
-        self._run(file, module)
+        code = self._files.code(file)
+        if snapshot:
+            snapshot.restore()
+        elif self._reuse and self._files.scratch:
+            with self._files.scratch.keeping_new_files():
+                exec(code, vars(module))
+            self._files.snapshots[copy] = Snapshot(module, code)
+        else:
+            exec(code, vars(module))
         return module
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
@@ -89,12 +113,7 @@ class Importer:
         """Python's default."""
 
     def exec_module(self, module: ModuleType) -> None:
-        self._run(self._by_name[module.__name__], module)
-
-    def _run(self, file: str, module: ModuleType) -> None:
-        module.__file__ = os.path.abspath(os.path.join(*module.__name__.split(".")) + ".py")
-        setattr(module, MARKER, file)
-        exec(self._files.code(file), vars(module))
+        self.load(self._by_name[module.__name__])  # an import returns whatever is in sys.modules after this
 
     def _forget_modules(self) -> None:
         for name in (*self._by_name, *self._packages):

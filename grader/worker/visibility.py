@@ -1,19 +1,22 @@
 """Which paths a worker may read: Python and its packages, and nothing of the course or the class."""
 
+import functools
+import mimetypes
 import os
 import stat
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+# What Python and its packages read by themselves.
 SYSTEM_FILES = (
-    "/dev/urandom",
-    "/etc/ld.so.cache",
-    "/etc/localtime",
-    "/etc/mime.types",
-    "/usr/lib/locale",
-    "/usr/share/zoneinfo",
+    *("/dev/urandom", "/etc/ld.so.cache", "/etc/localtime", "/usr/lib/locale", "/usr/share/zoneinfo"),
+    *("/etc/os-release", "/proc/cpuinfo", "/proc/meminfo", "/proc/stat", *map(str, mimetypes.knownfiles)),
+    # Public certificates: an HTTPS client loads them when it is created.
+    *("/etc/ssl/certs", "/etc/ssl/cert.pem", "/etc/ssl/ca-bundle.pem", "/etc/pki/tls/cert.pem"),
 )
+OWN_STATISTICS = ("/proc/self/stat", "/proc/self/statm", "/proc/self/status")
+MAC_FOLDERS = ("/System", "/Library", "/usr", "/etc", "/var/db")
 
 
 def package_path() -> list[str]:
@@ -25,15 +28,29 @@ def package_path() -> list[str]:
     return [entry for entry in sys.path if entry and Path(entry).is_dir() and is_installed(Path(entry))]
 
 
+def readable(hidden: list[str]) -> set[tuple[Path, bool]]:
+    """Each path that may be read, and whether the files in it may too. If not, it may only be listed."""
+    roots = readable_roots()
+    unseen = {Path(path).resolve() for path in hidden} | other_copies(roots)
+    return {rule for root in roots for rule in allowed_beneath(root, unseen)}
+
+
 def readable_roots() -> set[Path]:
-    """What an import may need later: sys.path, and the folders that shared libraries come from."""
+    """What an import may need later: sys.path, and the system's libraries and data."""
+    candidates = map(Path, (*sys.path, os.path.join(sys.base_prefix, "lib"), *_system_paths()))
+    return {path.resolve() for path in candidates if os.path.exists(path)}
+
+
+@functools.cache
+def _system_paths() -> Iterable[str]:
+    if sys.platform == "win32":
+        return [os.environ["SYSTEMROOT"]]
+    if sys.platform != "linux":
+        return SYSTEM_FILES + MAC_FOLDERS
     with open("/proc/self/maps", encoding="utf-8", errors="surrogateescape") as maps:
-        mapped = {Path(line.split(maxsplit=5)[-1].strip()) for line in maps}
-    libraries = {
-        path.parent for path in mapped if path.name.startswith(("libc.", "libc-", "libpython", "ld-"))
-    }
-    candidates = {*map(Path, sys.path), *libraries, Path(sys.base_prefix, "lib"), *map(Path, SYSTEM_FILES)}
-    return {path.resolve() for path in candidates if path.exists()}
+        mapped = [os.path.split(line.split(maxsplit=5)[-1].strip()) for line in maps]
+    libraries = {folder for folder, name in mapped if name.startswith(("libc.", "libc-", "libpython", "ld-"))}
+    return [*libraries, *SYSTEM_FILES]
 
 
 def other_copies(roots: set[Path]) -> set[Path]:
@@ -46,7 +63,7 @@ def other_copies(roots: set[Path]) -> set[Path]:
 
 
 def allowed_beneath(root: Path, hidden: set[Path]) -> Iterator[tuple[Path, bool]]:
-    """Landlock can only allow, so go round what is hidden. Yields (path, whether its files may be read)."""
+    """Landlock can only allow, so this lists everything around what is hidden."""
     if root in hidden:
         return
     if not any(path.is_relative_to(root) for path in hidden):
