@@ -5,7 +5,7 @@ Each row imports only from the rows below it:
     cli                      arguments in, exit status out
     authoring/               copies of a course, and proof that it is sound
     learner/  classroom/     watch, hints, reset  |  LMS downloads, gradebooks, reports
-    checking/                the pytest plug-in, outcomes, scores
+    checking/                runs the suites on a submission; outcomes, scores
     sandbox/                 starts a worker, talks to it and limits it
     course/   worker/        steps and their stubs  |  what runs beside the learner's code
     errors  files  terminal
@@ -13,4 +13,4 @@ Each row imports only from the rows below it:
 `api` is what a step's author imports.
 """
 
-__version__ = "1.0.0"
+__version__ = "2.0.0"

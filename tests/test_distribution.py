@@ -5,6 +5,7 @@ import zipfile
 
 import pytest
 
+import grader
 from tests.helpers import (
     AGENT,
     COURSE,
@@ -88,7 +89,10 @@ def test_the_handout_installs_itself_and_using_it_leaves_git_clean(tmp_path):
 def test_a_wheel_lays_out_a_lab_checks_and_grades_and_hides_its_key(tmp_path, runner):
     run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], ROOT)
     [wheel] = tmp_path.glob("*.whl")
-    assert {name.split("/")[0] for name in members_of(wheel)} == {"grader", "agent_lab-1.0.0.dist-info"}
+    assert {name.split("/")[0] for name in members_of(wheel)} == {
+        "grader",
+        f"agent_lab-{grader.__version__}.dist-info",
+    }
     run([sys.executable, "-m", "venv", "venv"], tmp_path)
     run(["venv/bin/pip", "install", "-q", "--constraint", ROOT / "requirements.lock", wheel], tmp_path)
     program, lab = tmp_path / "venv/bin/agentlab", tmp_path / "mine"

@@ -7,10 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from grader.classroom.downloads import Submission
 from grader.classroom.gradebook import Gradebook
+from grader.classroom.lms import KNOWN
+from grader.classroom.lms.plain import Plain
 from grader.classroom.record import Row
 from grader.classroom.spreadsheet import read_number
+from grader.classroom.submission import Submission
 from grader.errors import InputError
 
 # In each, @ marks the cell that gets the grade of the student who earned 75 of 100.
@@ -59,7 +61,8 @@ def row(student, name, score, source="canvas"):
 
 class Book(Gradebook):
     def fill(self, rows):
-        self.require_match_with({each.submission.source for each in rows})
+        source = next((lms for lms in KNOWN if lms.name == rows[0].submission.source), Plain(""))
+        self.enrol(source, [each.submission for each in rows])
         return super().fill(rows)
 
 

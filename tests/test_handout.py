@@ -99,6 +99,15 @@ def test_the_workflow_passes_for_a_student_who_has_finished_what_is_due(tmp_path
     assert "30 of 30" in agentlab_of(student, "check", "--due")
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(("number", "end"), [(2, "5 of 5 points"), (6, "4 of 4 tasks"), (21, "3 of 3 tasks")])
+def test_a_course_of_one_step_can_be_checked_and_tried(tmp_path, number, end):
+    _, _, student = handout_for(tmp_path, f"format_version = 2\nsteps = {{{number} = 5}}")
+    write_files(student.root, COURSE.solved([1, 2, 3, number]))
+    assert end in agentlab_of(student, "check")
+    assert number == 2 or "$57.00" in agentlab_of(student, "replay", "loop")
+
+
 @pytest.mark.parametrize("content", ["", "[]", '{"format_version": 1}', "[" * 100_000])
 def test_a_damaged_syllabus_says_how_to_get_it_back(lab, content):
     with pytest.raises(InputError, match="damaged.*agentlab update"):

@@ -1,5 +1,6 @@
 """The handout: the course as students get it, with their own course's steps and nothing secret."""
 
+import json
 import re
 from pathlib import PurePosixPath
 
@@ -16,6 +17,7 @@ from grader.classroom.course_tables import Deadline
 from grader.classroom.settings import CourseFile
 from grader.course import Course, Files, Step
 from grader.course.docstrings import with_docstrings
+from grader.course.settings import SETTINGS_FILE
 from grader.errors import InputError
 
 PROJECT_FILES = ("Makefile", "pyproject.toml", "requirements.lock", "LICENSE")
@@ -93,6 +95,9 @@ def _leave_out(members: Files, course: Course, kept: list[Step]) -> list[str]:
         for name in [name for name in members if name.startswith(_folder(step))]:
             if not name.endswith("/double.py"):  # the checks of other steps use it
                 del members[name]
+    if files := sorted(set(course.files) - {step.file for step in kept}):  # other steps may still import them
+        settings = re.sub(rb"(?m)\A\xef\xbb\xbf|^left_out *=.*\n", b"", members.get(SETTINGS_FILE, b""))
+        members[SETTINGS_FILE] = f"left_out = {json.dumps(files)}\n".encode() + settings
     starters = course.starter()
     given = [
         step.number

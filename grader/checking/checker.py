@@ -67,7 +67,9 @@ class Checker:
             for check, outcome in zip(checks, outcomes, strict=True)
             if self.excuse and outcome.failure and outcome.failure.kind != "import"
         }
-        used = map(self.course.step, sorted({number for numbers in uses.values() for number in numbers}))
+        used = [
+            each for each in self.course.steps if any(each.number in numbers for numbers in uses.values())
+        ]
         broken = [each for each in used if any(o.at_fault for o in self.check_step(each, steps_after).checks)]
         if not broken:
             return outcomes

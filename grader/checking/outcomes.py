@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 PUBLIC_SEED = "public"
-BLOCKED = "One fault stops every check of this step"
 
 FailureKind = Literal["wrong", "raised", "stopped", "not_run", "not_written", "import"]
 
@@ -61,20 +60,6 @@ class StepResult:
     def complete(self) -> bool:
         return not self.failed
 
-    @property
-    def blocked(self) -> bool:
-        """One crash fails every check, as a syntax error does. No single rule is to blame for that."""
-        return 1 < len(self.failed) == len(self.checks) and len(by_cause(self.failed)) == 1
-
-    @property
-    def counted(self) -> int:
-        """Passes that earn marks. What the stub passes by itself counts only once something else does."""
-        passed = [check for check in self.checks if not check.failure and check.added_in == 1]
-        return 0 if all(check.stub_passes for check in passed) else len(passed)
-
-    def points(self, worth: float) -> float:
-        return round(worth * self.counted / sum(check.added_in == 1 for check in self.checks), 2)
-
     def to_json(self) -> dict[str, Any]:
         checks = [
             {
@@ -94,13 +79,3 @@ class StepResult:
             stored = {name: value for name, value in check.items() if name != "passed"}
             checks.append(Outcome(**{**stored, "failure": check["failure"] and Failure(**check["failure"])}))
         return cls(fields["number"], checks)
-
-
-def by_cause(failed: list[Outcome]) -> list[list[Outcome]]:
-    """A crash on one line fails many checks, and is worth reading once."""
-    groups: dict[object, list[Outcome]] = {}
-    for check in failed:
-        failure = check.failure
-        cause = (failure.message, failure.where) if failure and failure.expected is None else check.id
-        groups.setdefault(cause, []).append(check)
-    return list(groups.values())

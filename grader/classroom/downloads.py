@@ -17,8 +17,6 @@ from grader.classroom.selection import Picker, Selection
 from grader.classroom.submission import Submission
 from grader.errors import InputError
 
-__all__ = ["Submission", "read_download"]
-
 WRAPPER = re.compile(r"(?i)submissions?|abgaben|entregas|students")
 MAX_WRAPPERS = 6
 

@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
@@ -27,16 +26,6 @@ class Graded(Protocol):
     def max_score(self) -> float: ...
 
 
-@dataclass(frozen=True)
-class ChangedCell:
-    student: str
-    name: str
-    column: str
-    old: str
-    new: str
-    maximum: float
-
-
 class Gradebook:
     """Whatever is wrong with the file is found when it is opened, before the class is graded."""
 
@@ -45,11 +34,6 @@ class Gradebook:
         self._sheet, self._lms, self._layout = _open(path)
         self._is_anonymous = False
         self.roster = Roster(self._layout.people)
-        self.changes: list[ChangedCell] = []
-        self.select(column, out_of)
-
-    def select(self, column: str | None, out_of: float | None = None) -> None:
-        """Chooses the column that `fill` fills."""
         self._column = self._find_column(column)
         self.title = self._layout.header[self._column]
         written = self._layout.maxima.get(self._column, "")
@@ -70,17 +54,9 @@ class Gradebook:
         self._is_anonymous = matches is None
         return submissions if matches is None else self.roster.enrol(matches, source.absent)
 
-    def require_match_with(self, sources: set[str]) -> None:
-        """For a caller that does not give the gradebook to `read_download`."""
-        from grader.classroom.lms.plain import Plain
-
-        self._source = next((lms for lms in KNOWN if lms.name in sources), Plain(""))
-
     def fill(self, rows: Iterable[Graded]) -> tuple[str, list[str]]:
         """The filled-in file, and notices that name each cell that was skipped, replaced or is too high."""
         listed: dict[str, list[str]] = defaultdict(list)
-        if hasattr(self, "_source"):
-            self.enrol(self._source, [row.submission for row in rows])
         decimal_mark = self._sheet.decimal_mark()
         for row in () if self._is_anonymous else rows:
             who = row.submission
@@ -100,7 +76,6 @@ class Gradebook:
                 listed[f"Over the column's maximum of {_text(maximum)}"].append(change)
             if read_number(old) != grade:
                 self._sheet.set(place, self._column, new)
-                self.changes.append(ChangedCell(who.student, who.name, self.title, old, new, maximum))
                 if old:
                     listed["The gradebook had another grade, which was replaced"].append(change)
 

@@ -39,7 +39,7 @@ def _charge_lateness(row: Row, assignment: Assignment) -> None:
     if row.due and row.submission.time:
         row.days_late = assignment.days_late(row.submission.time, row.due)
     elif row.submission.marked_late:
-        row.remarks.append("Marked late by the LMS, which gives no time. No penalty was applied.")
+        row.remarks.append("Marked late by the LMS, which gives no time, so no penalty was applied.")
     if not row.days_late:
         return
     lateness = f"{counted(row.days_late, 'day')} late"

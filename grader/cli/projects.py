@@ -6,7 +6,7 @@ import click
 
 from grader.cli.parameters import FOLDER
 from grader.course import find_course
-from grader.errors import InputError
+from grader.course.commands import module_for
 
 
 @click.command()
@@ -14,9 +14,4 @@ from grader.errors import InputError
 def new(folder: Path) -> None:
     """Write a Python project in DIR, made from your own code, to use with tools of your own."""
     course = find_course()
-    if not (module := course.command_module("new")):
-        raise InputError(
-            "This lab has no `new`: its course is older. Make a new lab with `agentlab init DIR`, "
-            "and copy your files into it."
-        )
-    module.new(course, folder)
+    module_for(course, "new").new(course, folder)

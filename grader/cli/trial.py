@@ -1,12 +1,11 @@
 """Commands that put the learner's whole agent to work. The course supplies the work."""
 
 import sys
-from types import ModuleType
 
 import click
 
-from grader.course import Course, find_course
-from grader.errors import InputError
+from grader.course import find_course
+from grader.course.commands import module_for
 
 live = click.option(
     "--live", is_flag=True, help="Use the real model at your endpoint, where a task allows it."
@@ -27,7 +26,7 @@ def trial(only: str | None, as_json: bool, seed: str, live: bool, solution: bool
     course = find_course()
     files = course.solved() if solution else course.working_copy()
     with Runner(course) as runner:
-        sys.exit(0 if _module(course, "trial").trial(runner, files, only, seed, as_json, live) else 1)
+        sys.exit(0 if module_for(course, "trial").trial(runner, files, only, seed, as_json, live) else 1)
 
 
 @click.command()
@@ -41,12 +40,4 @@ def evals(runs: int, live: bool, solution: bool) -> None:
     course = find_course()
     files = course.solved() if solution else course.working_copy()
     with Runner(course) as runner:
-        sys.exit(0 if _module(course, "evals").evals(runner, files, runs, live) else 1)
-
-
-def _module(course: Course, command: str) -> ModuleType:
-    if module := course.command_module(command):
-        return module
-    raise InputError(
-        f"This lab has no `{command}`: its course is older. For a new lab, run: agentlab init DIR"
-    )
+        sys.exit(0 if module_for(course, "evals").evals(runner, files, runs, live) else 1)

@@ -1,83 +1,26 @@
 """Finds a course, and reads its steps."""
 
 import hashlib
-import importlib
 import re
 import sys
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from types import ModuleType, UnionType
-
-import tomli
 
 import grader
 from grader.course.definitions import Rule, readable_definitions, rules_in
-from grader.course.settings import CourseSettings, read_settings
+from grader.course.settings import SETTINGS_FILE, CourseSettings, read_settings
+from grader.course.step import Step, read_step
 from grader.course.stubs import cut
 from grader.errors import GraderError, InputError
-from grader.files import read_text
 
 ENGINE = Path(grader.__file__).resolve().parent
 BUNDLED = ENGINE / "bundled"
 STEP_FILES = "steps/[0-9]*_*/step.toml"
-STEP_KEYS: dict[str, type | UnionType] = {
-    "title": str,
-    "file": str,
-    "points": int | float,
-    "elective": bool,
-    "replays": str,
-    "requires": dict,
-    "part": int,
-    "needs": list,
-    "stages": list,
-    "min_python": str,
-}
 
 Files = dict[str, bytes]
 """A learner's work: the bytes of each file, by its path in the lab, such as lab/agent.py."""
-
-
-@dataclass(frozen=True)
-class Step:
-    number: int
-    folder: Path
-    title: str
-    file: str
-    points: float = 0
-    elective: bool = False
-    replays: str = ""
-    requires: dict[str, str] = field(default_factory=dict, compare=False)  # module -> the extra that has it
-    part: int = 1
-    needs: tuple[str, ...] = ()  # the learner's other files that `file` may import
-    stages: tuple[str, ...] = ()  # titles, where the step is checked in stages
-    min_python: str = ""  # such as "3.11", where its packages need a newer one than the lab does
-
-    @property
-    def name(self) -> str:
-        """Such as "write-a-tool", for the folder 08_write_a_tool."""
-        return self.folder.name.partition("_")[2].replace("_", "-").lower()
-
-    @property
-    def files(self) -> tuple[str, ...]:
-        return (self.file, *self.needs)
-
-    @property
-    def has_double(self) -> bool:
-        """Whether other steps' drivers have a stand-in for this step."""
-        return (self.folder / "double.py").is_file()
-
-    @property
-    def driver(self) -> str:
-        return f"steps.{self.folder.name}.driver"
-
-    def lesson(self) -> str:
-        return (self.folder / "lesson.md").read_text(encoding="utf-8")
-
-    def hints(self) -> list[str]:
-        text = (self.folder / "hints.md").read_text(encoding="utf-8")
-        return [hint.strip() for hint in re.split(r"(?m)^(?=## )", text)[1:]]
 
 
 @dataclass(frozen=True)
@@ -86,7 +29,7 @@ class Course:
 
     @cached_property
     def steps(self) -> list[Step]:
-        steps = sorted(map(_read_step, self.root.glob(STEP_FILES)), key=lambda step: step.number)
+        steps = sorted(map(read_step, self.root.glob(STEP_FILES)), key=lambda step: step.number)
         for step, following in zip(steps, steps[1:], strict=False):
             if step.number == following.number:
                 raise InputError(f"{step.folder.name} and {following.folder.name} have the same number.")
@@ -99,17 +42,10 @@ class Course:
 
     @cached_property
     def settings(self) -> CourseSettings:
-        return read_settings(self.root / "steps" / "course.toml")
+        return read_settings(self.root / SETTINGS_FILE)
 
     def add_to_import_path(self) -> None:
         sys.path[:0] = map(str, (self.root, *self.lab_folders))  # ahead of any other course
-
-    def command_module(self, command: str) -> ModuleType | None:
-        """The course's own module for one of agentlab's commands, if steps/course.toml names one."""
-        if command not in self.settings.commands:
-            return None
-        self.add_to_import_path()
-        return importlib.import_module(self.settings.commands[command])
 
     def steps_of(self, part: int) -> list[Step]:
         return [step for step in self.steps if step.part == part]
@@ -121,7 +57,7 @@ class Course:
     @property
     def files(self) -> list[str]:
         """The files that a learner writes, in step order."""
-        return list(dict.fromkeys(step.file for step in self.steps))
+        return list(dict.fromkeys([*(step.file for step in self.steps), *self.settings.left_out]))
 
     @property
     def lab_folders(self) -> list[Path]:
@@ -231,22 +167,3 @@ def find_course() -> Course:
         if any(folder.glob(STEP_FILES)):
             return Course(folder)
     raise InputError("There is no steps/ folder here or above.")
-
-
-def _read_step(path: Path) -> Step:
-    try:
-        settings = tomli.loads(read_text(path))
-        number = int(path.parent.name.partition("_")[0])
-    except ValueError as error:
-        raise InputError(f"{path}: {error}") from None
-    if settings.pop("format_version", 1) != 1:
-        raise InputError(f"{path}: this release reads format_version 1.")
-    for key, value in settings.items():
-        if key not in STEP_KEYS:
-            raise InputError(f"{path}: unknown key {key}. The keys are {', '.join(STEP_KEYS)}.")
-        if not isinstance(value, STEP_KEYS[key]):
-            raise InputError(f"{path}: {key} cannot be {value!r}.")
-    if missing := {"title", "file"} - set(settings):
-        raise InputError(f"{path}: {min(missing)} is missing.")
-    lists = {key: tuple(map(str, value)) for key, value in settings.items() if isinstance(value, list)}
-    return Step(number, path.parent, **{**settings, **lists})

@@ -8,6 +8,8 @@ import tomli
 from grader.errors import InputError
 from grader.files import read_text
 
+SETTINGS_FILE = "steps/course.toml"
+
 
 @dataclass(frozen=True)
 class CourseSettings:
@@ -15,6 +17,7 @@ class CourseSettings:
     imports: list[str] | None = None  # the packages that a learner may import, beside the standard library
     data: list[str] = field(default_factory=lambda: ["*.json"])  # files in the lab that a learner may read
     commands: dict[str, str] = field(default_factory=dict)  # command -> the course's module that serves it
+    left_out: list[str] = field(default_factory=list)  # in a handout: the files of the steps that it lacks
 
 
 def read_settings(path: Path) -> CourseSettings:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import steps.harness.agents  # noqa: F401 - it loads the modules that agent.py imports
 from grader.api import Scene, plain
 from steps.harness.servers import WatchedServer
 from transcripts import Turn

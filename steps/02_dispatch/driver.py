@@ -6,6 +6,7 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
+import steps.harness.agents  # noqa: F401 - it loads the modules that agent.py imports
 import tools
 from grader.api import Scene
 from steps.harness.servers import WatchedServer

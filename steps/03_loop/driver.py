@@ -12,7 +12,7 @@ from typing import Any
 from grader.api import Scene, plain
 from steps.harness.agents import build_agent, describe_result, load_agent, replay
 from steps.harness.servers import WatchedServer
-from steps.trial.desk import work
+from steps.trial.driver import work
 from transcripts import Turn
 
 __all__ = ["marathon", "replay", "run", "work", "work_with_doubles"]

@@ -3,7 +3,6 @@
 import copy
 from typing import Any
 
-import support.mentions  # noqa: F401 - the learner's file imports it
 from grader.api import Scene, plain
 from steps.harness.assistants import SESSION, ask, open_desk, record_outcome, start_assistant
 from support import customer_tools

@@ -14,7 +14,7 @@ from mcp.shared.memory import create_client_server_memory_streams
 
 from grader.api import Scene
 from steps.harness.assistants import ask, open_desk, start_assistant
-from support import mentions, warehouse_server, written_calls  # noqa: F401 - the learner's files import two
+from support import warehouse_server
 from support.mcp_servers import blocking
 from support.toolbox import Tool
 

@@ -20,8 +20,8 @@ def new(course: Course, folder: Path) -> None:
     steps = [step for step in course.steps if step.file == AGENT or step.part == 2]
     if AGENT not in files:
         raise InputError(f"{AGENT} is missing.")
-    for step in map(course.step, NEEDED_STEPS):
-        if course.is_untouched(step, files):
+    for step in steps:
+        if step.name in NEEDED_STEPS and course.is_untouched(step, files):
             raise InputError(f"An agent cannot run without step {step.number}. See: {_lesson(step)}")
 
     # A half-written file could stop the whole project, and a stub cannot. agent.py has no such stand-in.
@@ -35,7 +35,7 @@ def new(course: Course, folder: Path) -> None:
     say(f"Wrote the package {package} from your own code.")
     if in_agent := [step for step in unfinished if step.file == AGENT]:
         say((f"Your agent.py is copied as it is. It does not pass: {_named(in_agent)}.", "yellow"))
-    if course.step("policy") in unfinished:
+    if not any(step.name == "policy" for step in steps if step not in unfinished):
         say(("Until step 6 passes, a tool with a side effect may run with no approval.", "yellow"))
     if stubs := [step for step in unfinished if step.file != AGENT]:
         say(f"Not finished, so the project has their stubs: {_named(stubs)}.")

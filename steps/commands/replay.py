@@ -52,6 +52,8 @@ def replay(course: Course, name: str, solution: bool, show_reasoning: bool) -> b
 
 def _module_of(course: Course, agent: str) -> Path:
     """The learner's own module of tools, in the pattern of physics.py, whose FIELD is this name."""
+    if agent == "northwind":  # in a course that leaves out the loop's step
+        return course.root / "lab/agent.py"
     declaration = re.compile(rf"""(?m)^FIELD\b.*["']{re.escape(agent)}["']""")
     for folder in (*course.lab_folders, Path.cwd()):
         for path in sorted(folder.glob("*.py")):

@@ -55,12 +55,16 @@ def show_gain(runner: Runner, files: Files, step: Step) -> None:
         say_command("See the whole day:", f"{program()} trial")
 
 
-def show_trial(runner: Runner, files: Files) -> None:
-    """The last screen of the course."""
-    trial(runner, files, None, PUBLIC_SEED, as_json=False, live=False)
+def show_trial(runner: Runner, files: Files) -> bool:
+    """The last screen of the course. Returns whether the course has one."""
+    if has_tasks := bool(day.tasks_of(runner.course, PUBLIC_SEED)):
+        trial(runner, files, None, PUBLIC_SEED, as_json=False, live=False)
+    return has_tasks
 
 
 def _chosen(course: Course, tasks: list[Task], only: str | None) -> list[Task]:
+    if not tasks:
+        raise InputError("The trial's tasks begin at step 3, and your course has none of their steps.")
     if not only:
         return tasks
     with contextlib.suppress(InputError):

@@ -4,6 +4,7 @@ import random
 from dataclasses import dataclass, replace
 from importlib import import_module
 from itertools import groupby
+from pathlib import Path
 from typing import Any
 
 from grader.api import Observation
@@ -13,7 +14,6 @@ from steps.trial import part_one
 from steps.trial.outcomes import Problem, Task
 
 FORMAT_VERSION = 1  # of what --json prints
-LOOP_STEP = 3  # its driver runs all of part one's tasks
 NOT_BEGUN = Problem(None, "Not run, since its step is not begun.")
 
 
@@ -99,8 +99,11 @@ def with_causes(runner: Runner, files: Files, results: list[TaskResult]) -> list
 
 
 def _step_that_runs(course: Course, task: Task) -> Step:
-    step = course.step(task.step)
-    return course.step(LOOP_STEP) if step.part == 1 else step
+    """Part one's tasks use the trial's driver. The loop's driver includes it, and is loaded already."""
+    if (step := course.step(task.step)).part > 1:
+        return step
+    own_driver = replace(course.core_steps[0], folder=Path(__file__).parent)
+    return next((each for each in course.steps if each.name == "loop"), own_driver)
 
 
 def _step_that_raised(course: Course, seen: Observation) -> int | None:

@@ -28,9 +28,8 @@ class Gradescope(Lms):
 
     def uploads(self, items: Items, roster: Roster) -> list[Upload]:
         text = re.sub(rb"(?m)^\.\.\.\s*$", b"", items.pop(METADATA)[0].read(200 * MEGABYTE))
-        loader = getattr(
-            yaml, "CBaseLoader", yaml.BaseLoader
-        )  # every value stays text, so 007 keeps its zeros
+        # Every value stays text, so 007 keeps its zeros.
+        loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
         try:
             records = yaml.load(text, loader).items()
             return [upload for folder, record in records for upload in _uploads(folder, record, items)]
