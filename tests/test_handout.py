@@ -82,6 +82,7 @@ def test_a_left_out_step_that_later_steps_need_is_given_and_the_instructor_is_to
     assert [notice[:18] for notice in notices] == ["Step 1 is left out", "Step 2 is left out"]
     results = runner.check({AGENT: members[AGENT]}, [COURSE.step(number) for number in (1, 2, 4)])
     assert [result.complete for result in results] == [True, True, False]
+    assert len(handout_for(tmp_path, "steps = {approval = 50}")[1]) == 7
 
 
 def test_a_course_file_with_no_steps_keeps_the_electives(tmp_path):
@@ -103,7 +104,7 @@ def test_the_workflow_passes_for_a_student_who_has_finished_what_is_due(tmp_path
 @pytest.mark.parametrize(("number", "end"), [(2, "5 of 5 points"), (6, "4 of 4 tasks"), (21, "3 of 3 tasks")])
 def test_a_course_of_one_step_can_be_checked_and_tried(tmp_path, number, end):
     _, _, student = handout_for(tmp_path, f"format_version = 2\nsteps = {{{number} = 5}}")
-    write_files(student.root, COURSE.solved([1, 2, 3, number]))
+    write_files(student.root, COURSE.solved(range(1, number + 1)))
     assert end in agentlab_of(student, "check")
     assert number == 2 or "$57.00" in agentlab_of(student, "replay", "loop")
 

@@ -89,7 +89,7 @@ def _with_points(step_file: bytes, points: float) -> bytes:
 
 
 def _leave_out(members: Files, course: Course, kept: list[Step]) -> list[str]:
-    """Removes the other steps. Where a later step cannot run without one, students get its finished code."""
+    """Removes the other steps. Students get one's finished code if a later step, or a later part, needs it."""
     left_out = [step for step in course.steps if step not in kept]
     for step in left_out:
         for name in [name for name in members if name.startswith(_folder(step))]:
@@ -103,8 +103,12 @@ def _leave_out(members: Files, course: Course, kept: list[Step]) -> list[str]:
         step.number
         for step in left_out
         if not step.elective
-        and _unwritten(step).search(starters[step.file])
-        and any(step.file in later.files and step.number < later.number for later in kept)
+        and any(
+            step.file in later.files
+            and step.number < later.number
+            and (step.part < later.part or _unwritten(step).search(starters[step.file]))
+            for later in kept
+        )
     ]
     if given:
         starters = course.solved(given)
