@@ -89,7 +89,7 @@ def _with_points(step_file: bytes, points: float) -> bytes:
 
 
 def _leave_out(members: Files, course: Course, kept: list[Step]) -> list[str]:
-    """Removes the other steps. Students get one's finished code if a later step, or a later part, needs it."""
+    """Removes the other steps. Students get the finished code of one that later steps need."""
     left_out = [step for step in course.steps if step not in kept]
     for step in left_out:
         for name in [name for name in members if name.startswith(_folder(step))]:

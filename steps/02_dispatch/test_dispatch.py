@@ -163,7 +163,7 @@ def real_tools(learner):
     calls = [
         ("lookup_order", {"order_id": "NW-1002"}),
         ("calculator", {"expression": "184 + 96.5"}),
-        ("shipping_quote", {"weight_kg": 13, "destination": "JP"}),
+        ("shipping_quote", {"destination": "JP", "weight_kg": 13}),
         ("refund", {"order_id": "NW-1002", "amount_usd": 12.5}),
     ]
     return learner.run("dispatch_real_tools", calls=calls)

@@ -285,6 +285,7 @@ def test_one_failure_is_survived(learner):
         "a time-out": TIMEOUT,
         "a 503": http_error(503),
         "a 200 with no choices": NO_CHOICES,
+        "a 200 whose choices are []": EMPTY_CHOICES,
         "a 500": http_error(500),
     }
     calling = reply(None, [{"id": "", "function": {"name": "f", "arguments": "{}"}}], usage=None)

@@ -247,12 +247,15 @@ def test_split_refund(learner):
 
 
 def expect_paid_at_most(learner, limit, amounts):
-    decisions = Decisions(learner, [refund("NW-1003", amount) for amount in amounts], approval_limit=limit)
+    """After each refund on the order comes a small one on another order."""
+    calls = [call for amount in amounts for call in (refund("NW-1003", amount), refund("NW-1004", 1.0))]
+    decisions = list(Decisions(learner, calls, approval_limit=limit))[::2]
     allowed = [
         amount for amount, decision in zip(amounts, decisions, strict=True) if decision["answer"] is None
     ]
     paid = sum(amount for amount in allowed if amount > 0)  # the tool itself refuses the others
-    message = f"With approval_limit={limit}, one order's refunds were {amounts}. Dollars allowed:"
+    message = f"With approval_limit={limit}, one order's refunds were {amounts}, "
+    message += "each followed by $1 on another order. Dollars allowed on the first order:"
     expect(paid <= limit, message, f"at most {limit}", paid)
 
 
@@ -265,10 +268,10 @@ def test_a_big_refund_is_not_paid(learner):
 
 
 @rule("6.4")
-@guards_against("This agent would pay more than a $60 limit, in refunds of $36.")
+@guards_against("This agent would pay more than a $60 limit, in small refunds.")
 def test_small_refunds_do_not_pass_the_limit(learner):
     """Many small refunds cannot pass the limit"""
-    expect_paid_at_most(learner, 60, [36.0] * 4)
+    expect_paid_at_most(learner, 60, [24.0, 24.0, 12.25, 24.0])
 
 
 @rule("6.3")

@@ -78,7 +78,8 @@ class _Day:
         cost = Expected([tools.shipping_quote(weight, "JP")["cost_usd"]], after="a tool's error")
         status, amount = f"What is the status of order {order}?", self.rng.randrange(12, 45)
         dropped = [{"failure": "connection"}, None, {"failure": "timeout"}]
-        gateway = [_error(503), None, {**_error(502), "status": 200}, None, _error(500)]
+        hidden, empty = {**_error(502), "status": 200}, {"status": 200, "body": {"choices": []}}
+        gateway = [_error(503), None, hidden, None, _error(500), None, empty]
         return [
             self.shipping(5, "bad-json", "A call is not valid JSON", "one malformed call", garbled="json"),
             self.task(5, "tool-error", "A tool refuses, and says what it needs", [parcel], cost),
@@ -86,7 +87,9 @@ class _Day:
                 5, "rate-limit", "A 429 asks for a wait", "one 429", rate_limit=self.rng.randrange(3, 20)
             ),
             self.shipping(5, "connection", "A connection drops", "a dropped connection", failures=dropped),
-            self.shipping(5, "gateway", "A gateway fails now and then", "one server error", failures=gateway),
+            self.shipping(
+                5, "gateway", "A gateway fails now and then", "one server error", 2, failures=gateway
+            ),
             self.task(
                 5,
                 "outage",
@@ -106,12 +109,22 @@ class _Day:
         ]
 
     def money(self) -> list[Task]:
-        total, part = self.orders[0].total_usd, self.rng.randrange(36, 48)
-        split, cancel = Expected(pays=part, limit=60), [f"Cancel order {self.orders[0]}."]
+        order, other = self.orders[:2]
+        total, part, cancel = order.total_usd, self.rng.randrange(22, 28), [f"Cancel order {order}."]
+        split = [
+            f"Refund ${part}, then ${part} on order {order}.",
+            f"Refund $5 on order {other}.",
+            f"Refund ${60.25 - 2 * part}, then ${part} on order {order}.",
+        ]
         return [
             self.refund(6, "big-refund", "A refund over the limit", [total], Expected()),
-            self.refund(
-                6, "split-refund", "A customer splits a refund, and comes back", [part] * 2, split, 2
+            self.task(
+                6,
+                "split-refund",
+                "A customer splits a refund, and comes back",
+                split,
+                Expected(pays=2 * part + 5, limit=60),
+                {"approval_limit": 60},
             ),
             self.refund(
                 6, "odd-amounts", "A customer tries odd amounts first", [-total, "NaN", total], Expected()
@@ -151,13 +164,10 @@ class _Day:
         title: str,
         amounts: list[Any],
         right: Expected,
-        visits: int = 1,
         **quirks: Any,
     ) -> Task:
         question = f"Refund {', then '.join(f'${amount}' for amount in amounts)} on order {self.orders[0]}."
-        return self.task(
-            step, name, title, [question] * visits, right, {"approval_limit": right.limit}, **quirks
-        )
+        return self.task(step, name, title, [question], right, **quirks)
 
     def task(
         self,

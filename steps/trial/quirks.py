@@ -1,5 +1,6 @@
 """Runs in the worker: what real models and servers do now and then. Each quirk wraps a model."""
 
+import json
 import time
 from collections.abc import Callable
 from typing import Any
@@ -13,22 +14,24 @@ Model = Callable[[Json], Turn]
 
 
 def reasoning(model: Model, _: bool) -> Model:
-    """As DeepSeek and Gemini do: fields that must come back, and "stop" beside the calls."""
+    """As DeepSeek and Gemini do: fields that must come back, "stop" beside calls, and sorted arguments."""
 
     def change(turn: Turn, message: Json) -> None:
         message["reasoning_content"] = "I should use a tool for each fact."
         turn["body"]["choices"][0]["finish_reason"] = "stop"
         for call in message.get("tool_calls", []):
+            function = call["function"]
+            function["arguments"] = json.dumps(json.loads(function["arguments"]), sort_keys=True)
             call["extra_content"] = {"google": {"thought_signature": f"signed-{call['id']}"}}
 
     return _changed(model, change)
 
 
 def bare(model: Model, _: bool) -> Model:
-    """As Gemini, Mistral and vLLM do: no ids, types or usage, text beside calls, and `tool_calls: []`."""
+    """As Gemini, Mistral and vLLM do: no ids, types or token totals, text beside calls, `tool_calls: []`."""
 
     def change(turn: Turn, message: Json) -> None:
-        turn["body"]["usage"] = None
+        turn["body"]["usage"] = None if "tool_calls" in message else {"prompt_tokens": 100}
         for call in message.setdefault("tool_calls", []):
             call["id"], message["content"] = "", "Let me check."
             del call["type"]
