@@ -281,6 +281,8 @@ BY_RULE: dict[str, dict[str, tuple[str, ...]]] = {
         "one total for all orders": (TOTAL, "total = sum(agent.approved.values()) + amount"),
         "auto_approve ignored": (OVER, "if total > agent.approval_limit:"),
         "the last amount kept for the total": ("agent.approved[order_id] = total", "agent.approved[order_id] = amount"),
+        "other orders' totals forgotten": ("agent.approved[order_id] = total", "agent.approved = {order_id: total}"),
+        "cents cut off": (OVER, OVER.replace("total", "int(total)")),
     },
     "6.5": {
         "only refund guarded": ("if name not in SIDE_EFFECT_TOOLS:", 'if name != "refund":'),
