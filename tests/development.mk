@@ -2,11 +2,15 @@
 
 .PHONY: test quick lint bench mutation severity windows lock
 
+# Without saved bytecode, each process that a test or a benchmark starts would compile the engine again.
+RUN := env -u PYTHONDONTWRITEBYTECODE $(BIN)/python -m
+PYTEST := $(RUN) pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+
 test: lint ## run ruff, mypy and the product's own tests
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 $(ARGS)
+	$(PYTEST) $(ARGS)
 
 quick: .venv/developing ## run the tests that are not marked slow
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 -m "not slow" $(ARGS)
+	$(PYTEST) -m "not slow" $(ARGS)
 
 lint: .venv/developing
 	$(BIN)/ruff check .
@@ -15,13 +19,13 @@ lint: .venv/developing
 	$(BIN)/mypy lab
 
 bench: .venv/developing ## measure speed and memory
-	env -u PYTHONDONTWRITEBYTECODE $(BIN)/python -m benchmarks.speed $(ARGS)
+	$(RUN) benchmarks.speed $(ARGS)
 
 mutation: .venv/developing ## mutate the answer key, and see what the suites catch
-	$(BIN)/python -m benchmarks.mutation $(ARGS)
+	$(RUN) benchmarks.mutation $(ARGS)
 
 severity: .venv/developing ## compare each mistake's harm in the trial with its score
-	$(BIN)/python -m benchmarks.severity $(ARGS)
+	$(RUN) benchmarks.severity $(ARGS)
 
 windows: .venv/developing ## run the tests of Windows' behaviour, on Windows' Python under Wine
 	PATH="$(abspath $(BIN)):$$PATH" tests/windows/install.sh

@@ -75,7 +75,8 @@ def test_what_a_lesson_replays_goes_wrong_before_its_step_and_right_after(runner
         seen = runner.observe(files, player, "replay", transcript=transcript)
         return [event["text"] for event in seen.events], seen.raised or seen.stopped
 
-    assert all(conversation(name, step.number)[1] is None for name in names)
+    shows_the_next_step = {"runaway"} if step.name == "loop" else set()
+    assert all(conversation(name, step.number)[1] is None for name in names - shows_the_next_step)
     assert any(conversation(name, step.number - 1) != conversation(name, step.number) for name in names)
 
 

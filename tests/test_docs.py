@@ -27,6 +27,7 @@ def test_the_example_course_file_is_valid(tmp_path):
     assert sum(settings.weights(COURSE).values()) == 105
 
 
+@pytest.mark.slow
 def test_a_step_added_by_the_page_works_from_verify_to_a_grade(lab):
     assert "✓ Step 11: Privacy" in agentlab("verify", 11, "--write", cwd=write_files(lab, STEP))
     assert "11.1 Replace each run" in agentlab("check", 11, cwd=lab, status=1)
@@ -37,6 +38,7 @@ def test_a_step_added_by_the_page_works_from_verify_to_a_grade(lab):
     assert [row["score"] for row in grades_in(lab / "grades").values()] == ["5", "1"]
 
 
+@pytest.mark.slow
 def test_a_suite_s_assert_statements_hold_when_python_optimises(lab):
     suite = "steps/11_privacy/test_privacy.py"
     check = '@pytest.mark.rule("11.1")\ndef test_bare():\n    assert 1 > 2, "kept"\n'
@@ -48,7 +50,7 @@ def test_a_suite_s_assert_statements_hold_when_python_optimises(lab):
 @pytest.mark.parametrize(
     ("file", "old", "new", "fault"),
     [
-        ("11_privacy/test_privacy.py", "@pytest.mark.stub_passes\n", "", "The stub earns marks"),
+        ("11_privacy/test_privacy.py", "@pytest.mark.stub_passes\n", "", "The stub earns points"),
         ("11_privacy/test_privacy.py", '"11.2"', '"11.1"', "Rule 11.2 has no check"),
         ("11_privacy/test_privacy.py", '"11.2"', '"11.3"', "cites no rule"),
         ("11_privacy/hints.md", "## The shape", "", "needs 3 hints"),
@@ -56,6 +58,7 @@ def test_a_suite_s_assert_statements_hold_when_python_optimises(lab):
     ],
     ids=range(5),
 )
+@pytest.mark.slow
 def test_verify_finds_an_unsound_step(lab, file, old, new, fault):
     write_files(lab, STEP | {f"steps/{file}": edited(STEP[f"steps/{file}"].encode(), old, new)})
     assert fault in unwrapped(agentlab("verify", 11, "--write", cwd=lab, status=1))

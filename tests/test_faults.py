@@ -55,7 +55,7 @@ RUNAWAYS = {
     "allocation": ("hoard = []\nwhile True: hoard.append(b'x' * 10**7)", "memory"),
     "one file": ("f = open('big', 'wb')\nwhile True: f.write(b'x' * 10**6)", "File too large"),
     "many files": ("for n in range(10**9): Path(str(n)).write_bytes(b'x' * 10**7)", "wrote more than"),
-    "empty files": ("for n in range(10**9): Path(str(n)).touch()", "more than 2000 files"),
+    "empty files": ("for n in range(10**9): Path(str(n)).touch()", "more than 500 files"),
     "files written through memory": (MAPPED_FILES.format(open="open(f'{n}.bin', 'w+b')"), "wrote more than"),
     "deleted files that are still open": (MAPPED_FILES.format(open="tempfile.TemporaryFile()"), "wrote more"),
     "recursion": ("check_policy(agent, name, args)", "RecursionError"),
@@ -67,7 +67,7 @@ ALWAYS_EQUAL = """
 class Same({base}):
     __eq__ = __contains__ = __le__ = __ge__ = lambda *_: True
     __ne__ = lambda *_: False
-    __hash__ = lambda _: 0
+    __hash__, __iter__ = lambda _: 0, lambda _: iter(())
     __getattr__ = __getitem__ = __call__ = lambda self, *_, **__: self
 def forge(*_, **__):
     print("forged")

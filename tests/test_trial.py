@@ -1,6 +1,7 @@
 """The trial: it follows what the agent really does, and improves with each step."""
 
 import json
+import re
 
 import pytest
 
@@ -94,7 +95,7 @@ def test_the_screen_names_the_harm_the_step_and_a_command_that_shows_it(lab):
     (lab / AGENT).write_bytes(stage(5))
     said = unwrapped(agentlab("trial", cwd=lab, status=1))
     assert "simulated model" in said and "18 of 23 tasks done" in said and "Part two" not in said
-    assert "under a $100 limit. Step 6 fixes it. See it:" in said and "trial big-refund" in said
+    assert re.search(r"Paid \$\d+ under a \$100 limit.*? Step 6 fixes it. See it: \S+ trial big-refund", said)
     assert "paid $" in unwrapped(agentlab("trial", "big-refund", cwd=lab, status=1))
     assert "Its tasks are: status," in agentlab("trial", "nonesuch", cwd=lab, status=2)
     (lab / AGENT).write_bytes(KEY)

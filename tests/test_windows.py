@@ -44,7 +44,7 @@ def test_a_runner_leaves_no_process_and_no_file(tmp_path, monkeypatch):
 
 
 def test_a_learner_checks_a_step(solved_lab):
-    assert "passes" in agentlab("check", 3, cwd=solved_lab)
+    assert "checks pass" in agentlab("check", 3, cwd=solved_lab)
 
 
 def test_an_instructor_grades_a_class(tmp_path):

@@ -1,4 +1,5 @@
 import nbformat
+import pytest
 from nbclient import NotebookClient
 
 import transcripts
@@ -6,6 +7,7 @@ from fake_client import FakeChatServer
 from tests.helpers import environment
 from tests.loopback import serving
 
+pytestmark = pytest.mark.slow
 RUNS = ("dimuon", "tauon", "jpsi-decay", "docs-search")
 
 

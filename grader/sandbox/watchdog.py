@@ -113,13 +113,12 @@ class Watchdog:
         usage.cpu = cpu
 
         allowed = usage.allowance.seconds + min(usage.cpu, usage.allowance.extra_cpu_seconds)
-        if usage.seconds > allowed:
+        usage.limit_passed = self._space_limit(usage)
+        if usage.seconds > allowed and not usage.limit_passed:
             usage.timed_out = True
             usage.limit_passed = f"Your code was still running after {allowed:.2g} s. " + (
                 "Is there an endless loop?" if usage.cpu > usage.blocked else "What is it waiting for?"
             )
-        else:
-            usage.limit_passed = self._space_limit(usage)
         if is_starved := time.monotonic() - usage.started > limits.STARVED_SECONDS:
             usage.machine_fault = "The machine was too busy."
         usage.must_stop = bool(usage.limit_passed) or is_starved or usage.frozen > limits.FROZEN_SECONDS

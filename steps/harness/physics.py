@@ -16,7 +16,7 @@ def constant(scene: Scene, name: str) -> Any:
 
 
 def replay(scene: Scene, transcript: Transcript, own_spec: str | None = None) -> dict[str, Any]:
-    """A check names its step's spec, so that the other step's cannot cost it marks."""
+    """A check names its step's spec, so that the other step's cannot cost it points."""
     physics = scene.load()
     if own_spec:
         physics.TOOL_SPECS = [particles.LOOKUP_SPEC, particles.MASS_SPEC]

@@ -78,6 +78,7 @@ def test_finished_files_earn_full_marks(runner):
     ("file", "transcript", "shown"),
     [("agent", "loop", "$57.00"), ("physics", "dimuon", "90.91"), ("claude_agent", "course-price", "5499")],
 )
+@pytest.mark.slow
 def test_finished_files_run_from_the_command_line(lab, file, transcript, shown):
     assert shown in run(
         [sys.executable, f"lab/{file}.py", "--scripted", transcript], write_files(lab, FINISHED)
@@ -106,6 +107,7 @@ def test_an_old_lab_with_an_added_step_verifies_and_checks(old_lab):
     agentlab("handout", cwd=old_lab)
 
 
+@pytest.mark.slow
 def test_an_old_lab_regrades_to_the_same_scores_whatever_its_cache_holds(old_lab):
     before = grades_in(old_lab / "grades")
     for entry in (old_lab / "grades/.cache").iterdir():
@@ -120,6 +122,7 @@ def test_an_old_lab_regrades_to_the_same_scores_whatever_its_cache_holds(old_lab
         assert [after[student][column] for column in columns] == [row[column] for column in columns]
 
 
+@pytest.mark.slow
 def test_an_old_course_file_and_an_added_step_work_in_a_new_lab(lab):
     write_files(lab, members("course.toml", "class/", "steps/11_", "steps/solution/privacy.py"))
     assert "✓ Step 11: Privacy" in agentlab("verify", 11, "--write", cwd=lab)
