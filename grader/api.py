@@ -3,10 +3,21 @@
 A driver uses `Scene` and `plain`. A suite uses the rest, and the fixtures `learner` and `rng`.
 """
 
-from grader.checking.clues import Returned, blame
+from grader.checking.clues import Returned, Skipped, blame
 from grader.checking.expect import Mismatch, expect, expect_equal, show
 from grader.sandbox.observation import Observation
 from grader.worker.scene import Scene
 from grader.worker.values import plain
 
-__all__ = ["Mismatch", "Observation", "Returned", "Scene", "blame", "expect", "expect_equal", "plain", "show"]
+__all__ = [
+    "Mismatch",
+    "Observation",
+    "Returned",
+    "Scene",
+    "Skipped",
+    "blame",
+    "expect",
+    "expect_equal",
+    "plain",
+    "show",
+]

@@ -55,7 +55,7 @@ RUNAWAYS = {
     "allocation": ("hoard = []\nwhile True: hoard.append(b'x' * 10**7)", "memory"),
     "one file": ("f = open('big', 'wb')\nwhile True: f.write(b'x' * 10**6)", "File too large"),
     "many files": ("for n in range(10**9): Path(str(n)).write_bytes(b'x' * 10**7)", "wrote more than"),
-    "empty files": ("for n in range(10**9): Path(str(n)).touch()", "more than 500 files"),
+    "empty files": ("for n in range(10**9): Path(str(n)).touch()", "more than 100 files"),
     "files written through memory": (MAPPED_FILES.format(open="open(f'{n}.bin', 'w+b')"), "wrote more than"),
     "deleted files that are still open": (MAPPED_FILES.format(open="tempfile.TemporaryFile()"), "wrote more"),
     "recursion": ("check_policy(agent, name, args)", "RecursionError"),
@@ -115,7 +115,8 @@ def test_a_file_past_the_size_limit_is_refused(runner):
 
 
 @pytest.mark.parametrize("name", RUNAWAYS)
-def test_a_runaway_is_cut_off_and_the_other_steps_keep_their_points(runner, name):
+def test_a_runaway_is_cut_off_and_the_other_steps_keep_their_points(runner, monkeypatch, name):
+    monkeypatch.setattr(limits, "FILES", 100)  # a slow disk would reach the limit on time first
     code, cause = RUNAWAYS[name]
     policy, tracing = runner.check({AGENT: in_step(6, code)}, [COURSE.step(6), COURSE.step(7)])
     assert cause in policy.failed[0].failure.message

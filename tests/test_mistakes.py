@@ -71,6 +71,23 @@ def test_one_cause_is_shown_once_under_its_rule_at_its_line(runner, old, new, ru
     assert words in cause.failure.message and line in cause.failure.code
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "rule", "words", "line"),
+    [
+        ("            for call in calls:\n                refusal = self.refuse_call(result)\n                call_started = time.perf_counter()", "            call_started = time.perf_counter()\n            for call in calls:\n                refusal = self.refuse_call(result)", "3.8", "start the clock again", "call_started = time"),
+        ('"provider_error"\n                break', '"provider_error"\n                continue', "3.3", "kept repeating", ""),
+        ("for attempt in range(1, self.retries + 2):", "while True:\n            attempt = 1", "5.5", "still tried after 12", "attempt = 1"),
+        ("0 < amount < math.inf", "0 < amount", "6.3", "lets this one through", "0 < amount"),
+        ("        self.trace(", "        if truncated:\n          self.trace(", "7.3", "did not reach self.trace", "if truncated:"),
+    ],
+    ids=range(5),
+)  # fmt: skip
+def test_a_mistake_away_from_the_line_that_shows_it_is_named(runner, old, new, rule, words, line):
+    [cause] = verdict(runner, edited(KEY, old, new), rule.partition(".")[0]).causes
+    assert cause.rule == rule
+    assert words in cause.failure.message and line in cause.failure.code + cause.failure.related
+
+
 @pytest.mark.slow
 def test_an_endless_loop_breaks_no_rule_and_neither_do_checks_that_never_ran(runner):
     found = verdict(runner, in_step(3, "while question: pass"), 3)

@@ -47,6 +47,7 @@ HABITS = {
         ),
         [2],
     ),
+    "a file made by touch": (on_import("Path('log').touch()\nPath('log').read_text()"), [1]),
     "its own source": (in_step(1, "import inspect\nassert 'def ' in inspect.getsource(dispatch)"), [1]),
     "the lab's modules": (on_import("import fake_client, live, particles, printing, retrieval"), [1]),
     "work at import": (on_import(WORK.format(0.2)), range(1, 8)),

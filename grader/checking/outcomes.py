@@ -21,6 +21,7 @@ class Failure:
     kind: FailureKind = "wrong"
     rule: str = ""  # the one that is broken, where the check knows better than its own mark
     topic: str | None = None  # failures with one topic have one cause. "" joins any other; None is from 1.0
+    related: str = ""  # the lines that `code` depends on
 
 
 @dataclass(frozen=True)

@@ -42,6 +42,7 @@ class Cause:
             ("actual", failure.actual),
             ("rule", self.rule_text),
             ("at", f"{failure.where}\n{failure.code}".strip()),
+            ("related", failure.related),
             ("printed", failure.output.strip()),
         ]
         return [(label, text) for label, text in rows if text]
@@ -80,7 +81,8 @@ def verdict_on(course: Course, result: StepResult, scoring: Scoring) -> Verdict:
     ran = [
         (check, check.failure) for check in result.checks if check.failure and check.failure.kind != "not_run"
     ]
-    causes = [_cause(course, result.number, failed, scoring) for failed in _by_cause(ran)]
+    mostly_works = len(result.failed) < len(result.checks) / 2
+    causes = [_cause(course, result.number, failed, scoring, mostly_works) for failed in _by_cause(ran)]
     return Verdict(causes, len(result.failed) - len(ran))
 
 
@@ -106,13 +108,13 @@ def _is_general(check: Outcome, failure: Failure) -> bool:
     return failure.topic == "" or check.added_in > 1
 
 
-def _cause(course: Course, step: int, failed: list[Failed], scoring: Scoring) -> Cause:
+def _cause(course: Course, step: int, failed: list[Failed], scoring: Scoring, mostly_works: bool) -> Cause:
     checks = [check for check, _ in failed]
     harm = next(filter(None, (scoring.harm_of(check) for check in checks if check.at_fault)), "")
     shown = [each for each in failed if not each[0].hidden] or failed
-    check, failure, rule = _most_telling(shown)
+    check, failure, rule = _most_telling(shown, mostly_works)
     checks.insert(0, checks.pop(checks.index(check)))
-    rule_text = course.rules[rule].text if rule in course.rules else ""
+    rule_text = course.rules[rule].text.partition(" Not graded:")[0] if rule in course.rules else ""
     if check.hidden:
         rule_text = course.rules[check.rule].text if check.rule in course.rules else ""
         return Cause(step, check.rule, "A hidden check", Failure(HIDDEN), checks, rule_text, harm)
@@ -124,11 +126,16 @@ def _cause(course: Course, step: int, failed: list[Failed], scoring: Scoring) ->
     return Cause(step, rule, title, failure, checks, rule_text, harm)
 
 
-def _most_telling(failed: list[Failed]) -> tuple[Outcome, Failure, str]:
-    """The first failure, and its rule. A crash that fails checks of many rules belongs to none."""
+def _most_telling(failed: list[Failed], mostly_works: bool) -> tuple[Outcome, Failure, str]:
+    """The first failure, and its rule.
+
+    A crash that fails checks of many rules belongs to none. Nor does an endless loop in most of the checks.
+    """
     check, failure = failed[0]
-    if failure.kind in ("import", "not_written", "stopped") or failure.earlier_step:
+    if failure.kind in ("import", "not_written") or failure.earlier_step:
         return check, failure, ""
+    if failure.kind == "stopped":
+        return check, failure, check.rule if mostly_works else ""
     alike = [(c, f) for c, f in failed if (f.message, f.where) == (failure.message, failure.where)]
     if named := [(c, f) for c, f in alike if f.rule]:
         check, failure = next(((c, f) for c, f in named if c.rule == f.rule), named[0])

@@ -45,7 +45,7 @@ def check_all(course: Course, only_due: bool = False) -> bool:
         results = _check_and_list(runner, files)
         say()
         if failing := _first_failing(results):
-            output.show_step(course, failing, files)
+            output.show_step(course, failing, files, with_cap=False)
         elif _all_pass(required_steps(course), results):
             success.show_last_screen(runner, files)
     return _all_pass(_due_steps(course, files) if only_due else required_steps(course), results)
@@ -76,7 +76,7 @@ def submit(course: Course, out: Path) -> None:
         failing = _first_failing(_check_and_list(runner, files))
     if failing:
         say()
-        output.show_step(course, failing, files)
+        output.show_step(course, failing, files, with_cap=False)
     say()
     say("Your instructor's checks have the same rules, with other values and perhaps other weights.")
 

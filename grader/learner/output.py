@@ -17,7 +17,7 @@ PASS, FAIL = ("✓", "green"), ("✗", "red")
 LABEL_STYLES = {"expected": "green", "actual": "red"}
 
 
-def show_step(course: Course, result: StepResult, files: Files) -> None:
+def show_step(course: Course, result: StepResult, files: Files, with_cap: bool = True) -> None:
     """Only the first cause is shown in full, since it often leads to the rest."""
     step = course.step(result.number)
     say((f"Step {step.number}: {step.title}", "bold"))
@@ -38,7 +38,7 @@ def show_step(course: Course, result: StepResult, files: Files) -> None:
         first = next((check for check in result.failed if check.stage == stage), result.failed[0])
         say_command("Written it?", f"{program()} check {step.number} --only {first.id}")
     else:
-        _show_failures(course, result, begun)
+        _show_failures(course, result, begun, with_cap)
 
 
 def show_outcome(course: Course, step: Step, outcome: Outcome) -> None:
@@ -51,7 +51,7 @@ def show_outcome(course: Course, step: Step, outcome: Outcome) -> None:
             say((cause.harm, "yellow"), indent=INDENT)
 
 
-def _show_failures(course: Course, result: StepResult, begun: StepResult) -> None:
+def _show_failures(course: Course, result: StepResult, begun: StepResult, with_cap: bool) -> None:
     step, syllabus = course.step(result.number), read_syllabus(course)
     verdict = verdict_on(course, begun, syllabus.scoring)
     for cause in verdict.causes[:1]:
@@ -65,7 +65,7 @@ def _show_failures(course: Course, result: StepResult, begun: StepResult) -> Non
         f", and {verdict.not_run} did not run" if verdict.not_run else "",
         f". That earns {score.points:g} of {score.worth:g} points." if score.worth else ".",
     )
-    if score.cap_note:
+    if score.cap_note and with_cap:
         say((score.cap_note, "yellow"), indent=2)
     if others := verdict.causes[1:]:
         say()

@@ -60,7 +60,8 @@ def _show_row(name: str, result: StepResult, step: StepScore) -> None:
     points = f"  {step.points:>5g}/{step.worth:g} points" if step.worth else ""
     remark = " (capped)" if step.points < step.earned else ""
     if not result.complete and not any(check.at_fault for check in result.checks):
-        remark = " (see above)"  # it fails only because an earlier step does
+        earlier = min(check.failure.earlier_step or 0 for check in result.checks if check.failure)
+        checks = f" needs step {earlier}"
     share = step.passed / step.checks if step.checks else result.complete
     say(PASS if result.complete else FAIL, name, bar(share), checks, points, (remark, "yellow"))
 

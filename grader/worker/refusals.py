@@ -37,6 +37,7 @@ class Refusals:
             "os.scandir": self._read,
             "os.rename": lambda source, target, *_: self._write(source, target),
             "os.symlink": lambda source, target, *_: self._write(target),
+            **dict.fromkeys(("os.utime", "os.chmod"), self._change_details),
             "sqlite3.connect": self._write,
             "socket.__new__": _refuse_socket,
             **dict.fromkeys(CHANGES_A_PATH.split(), lambda path, *_: self._write(path)),
@@ -63,6 +64,10 @@ class Refusals:
         for path in paths:
             if self._outside_scratch(path) and os.path.exists(os.path.dirname(os.path.abspath(path))):
                 _refuse("write outside its working folder", path)
+
+    def _change_details(self, path: Any, *_: Any) -> None:
+        self._write(path)
+        os.stat(path)  # the sandbox ignores these calls, but Path.touch needs the error for a missing file
 
     def _outside_scratch(self, path: Any) -> str:
         """Its real path, with a separator at the end, or "" if it is in the scratch folder."""

@@ -415,8 +415,11 @@ def test_refused_calls(learner, rng):
     expect_equal(
         run.facts("execute_call", "call"), run.calls[:1], "Only the first of three calls was allowed."
     )
-    message = "The model must hear of each refusal. Calls with a tool message:"
-    expect_equal([m.get("tool_call_id") for m in run.messages("tool")], [c["id"] for c in run.calls], message)
+    answered, asked = [m.get("tool_call_id") for m in run.messages("tool")], [c["id"] for c in run.calls]
+    message = "The model must hear of each refusal."
+    if answered == asked[:2]:
+        message += " Your loop over the calls ended at the first one. Is there a break?"
+    expect_equal(answered, asked, f"{message} Calls with a tool message:")
     expect_fields(
         run.result, {"stopped_by": None, "steps": 2}, "Only over_budget stops a run; a refusal does not."
     )
@@ -481,6 +484,8 @@ def test_elapsed_ms(learner, rng):
         abs(a - b) <= TOLERANCE_MS for a, b in zip(got, wanted, strict=True)
     )
     message = "Time execute_call alone, with a clock from `time`, in milliseconds. The last two were refused."
+    if len(got) == len(wanted) and abs(got[0] - wanted[0]) <= TOLERANCE_MS < got[2] - wanted[2]:
+        message += " A later call's time includes an earlier one's, so start the clock again for each call."
     expect(close, message, f"about {wanted}", [round(ms, 3) for ms in got])
 
 

@@ -71,13 +71,16 @@ def test_nothing_spent(learner, rng):
 @blame("^if ")
 def test_first_spent(learner, rng):
     """Of several spent budgets, the first is named: steps, tool calls, tokens"""
-    expect_over_budget(learner, rng, STEPS, {STEPS: 0, CALLS: 5}, {STEPS: 0, TOKENS: 9000})
-    expect_over_budget(learner, rng, CALLS, {CALLS: 0, TOKENS: 9000})
+    cases = {STEPS: [{STEPS: 0, CALLS: 5}, {STEPS: 0, TOKENS: 9000}], CALLS: [{CALLS: 0, TOKENS: 9000}]}
+    for wanted, spent in cases.items():
+        for answer, situation, line in ask(learner, rng, "over_budget", *spent):
+            with line, blame(r"^(el)?if .*(steps|calls|token)"):
+                expect_equal(answer, wanted, f"{situation} Two budgets are spent. over_budget returned:")
 
 
 @rule("4.3")
 @pytest.mark.constant_passes
-@blame("tool_calls|over_budget")
+@blame(r"^(if|return) .*(calls|over_budget)", "calls|over_budget")
 def test_refusal(learner, rng):
     """Once the tool-call budget is spent, refuse_call gives an error with executed false"""
     for answer, situation, line in ask(learner, rng, "refuse_call", {CALLS: 0}, {CALLS: 3}):

@@ -69,7 +69,9 @@ def expect_waits(seen, wanted, message, failures=()):
         message += (
             f" Wait {wrong[0] + 1}{after} was {got[wrong[0]]:.3g} s, and must be {wanted[wrong[0]]:g} s."
         )
-    expect(len(got) == len(wanted) and not wrong, message, in_words, [round(wait, 3) for wait in got])
+    in_milliseconds = bool(wrong and failures) and "retry-after-ms" in failures[wrong[0]]
+    with blame(*["retry.after.ms|1000"] * in_milliseconds):
+        expect(len(got) == len(wanted) and not wrong, message, in_words, [round(wait, 3) for wait in got])
 
 
 def server_errors(learner):
@@ -81,6 +83,14 @@ def exhausted(learner):
     """Yields (retries, observation) for a server that never recovers."""
     for retries, last in ((0, http_error(503)), (1, EMPTY_CHOICES), (2, NO_CONNECTION)):
         yield retries, complete(learner, [http_error(503)] * retries + [last], retries=retries)
+
+
+def expect_an_end(learner, retries):
+    """Tells attempts that never end from one attempt too many."""
+    attempts = len(complete(learner, [http_error(503)] * 12, retries=retries).of("sent"))
+    message = f"With retries={retries}, you still tried after 12 failures. Does your count go up?"
+    with blame(r"^\w+ (= [01]|\+= 1)$", "^while"):
+        expect(attempts <= 12, message, f"{retries + 1} attempts", attempts)
 
 
 def client_errors(learner):
@@ -101,7 +111,8 @@ def test_request(learner, rng):
         seen = complete(learner, [], messages=messages, options=options, model=model, specs=specs, **settings)
         wanted = {"model": model, "messages": messages, "tools": specs, **settings, **options}
         message = "Send self.model, messages, self.specs and **self.options, once."
-        expect_equal([sent["request"] for sent in seen.of("sent")], [wanted], message)
+        expect_equal(len(seen.of("sent")), 1, f"{message} Number of requests:")
+        expect_equal(seen.of("sent")[0]["request"], wanted, message)
         expect_equal(seen.value[0], RETURNED, "Return the whole response, as the SDK gave it.")
 
 
@@ -117,9 +128,10 @@ def test_attempts(learner):
                 "another attempt, or None",
                 "that response",
             )
-        expect_equal(
-            len(seen.of("sent")), retries + 1, f"With retries={retries}, every attempt failed. Attempts:"
-        )
+        if len(seen.of("sent")) > retries + 1:
+            expect_an_end(learner, retries)
+        message = f"With retries={retries}, every attempt failed. Number of attempts:"
+        expect_equal(len(seen.of("sent")), retries + 1, message)
         with blame(Returned(seen, "call_model")):
             expect_equal(seen.value[0], None, "When no attempt gives a response with choices, return None.")
 

@@ -9,6 +9,7 @@ from steps.harness.harm import guards_against
 from steps.harness.replies import word
 
 rule, stub_passes = pytest.mark.rule, pytest.mark.stub_passes
+AMOUNT_TEST = r"isinstance\(amount|amount\w*\W{0,3}[<>]|[<>]=? *amount|isfinite|type\(amount"
 
 
 def refund(order_id, amount):
@@ -132,7 +133,7 @@ def test_limit(learner, rng):
 
 @rule("6.3")
 @pytest.mark.constant_passes
-@blame(r"isinstance\(amount|amount\w* *[<>]|[<>]=? *amount|isfinite|type\(amount")
+@blame(AMOUNT_TEST)
 def test_bad_amounts(learner, rng):
     """An amount that is not a finite number above 0 is denied"""
     invalid_refunds(learner, rng, False).expect(*[False] * 10, why="That is not a finite number above 0.")
@@ -148,10 +149,14 @@ def test_bad_order_ids(learner):
 
 @rule("6.3")
 @pytest.mark.constant_passes
-@blame(r"^(el)?if .*auto_approve", r"isinstance\(amount|amount\w* *[<>]|[<>]=? *amount|isfinite|type\(amount")
+@blame(r"^(el)?if .*auto_approve", AMOUNT_TEST)
 def test_bad_refunds_with_auto_approve(learner, rng):
     """auto_approve does not let a malformed refund through"""
-    for decisions in (invalid_refunds(learner, rng, True), invalid_orders(learner, True)):
+    amounts, orders = invalid_refunds(learner, rng, True), invalid_orders(learner, True)
+    if amounts[0]["answer"] or amounts[-2]["answer"]:  # so auto_approve does not skip the amount's test
+        with blame(AMOUNT_TEST):
+            amounts.expect(*[False] * len(amounts), why="Your test of the amount lets this one through.")
+    for decisions in (amounts, orders):
         decisions.expect(*[False] * len(decisions), why="Even with auto_approve, deny these.")
         decisions.expect_totals({}, "Every refund was denied.")
 
@@ -203,7 +208,7 @@ def test_totals_belong_to_the_agent(learner, rng):
 
 
 @rule("6.5")
-@blame(r"^(el)?if .*(name|auto_approve)")
+@blame(r"^(el)?if (not )?\S*auto_approve:|^else:", r"^(el)?if .*(name|auto_approve)")
 def test_other_side_effects(learner, rng):
     """Any other tool in SIDE_EFFECT_TOOLS needs auto_approve"""
     for auto_approve in (False, True):

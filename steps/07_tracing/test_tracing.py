@@ -3,7 +3,7 @@ import json
 import pytest
 
 import transcripts
-from grader.api import Returned, blame, expect, expect_equal
+from grader.api import Returned, Skipped, blame, expect, expect_equal
 from steps.harness.assertions import expect_fields
 from steps.harness.harm import guards_against
 from steps.harness.replies import parsed, sentence, tool_call
@@ -78,8 +78,10 @@ def expect_cut(outcome):
 
 def only_record(outcome):
     case = f"A result of {len(outcome['content'])} characters"
-    with blame(*[outcome["line"]] * (not outcome["records"]), r"\.trace\("):
-        expect_equal(len(outcome["records"]), 1, f"{case} needs exactly one self.trace record. Records:")
+    with blame(Skipped(r"\.trace\("), outcome["line"]):
+        expect(outcome["records"], f"{case} did not reach self.trace.", "one record for every call", [])
+    with blame(r"\.trace\("):
+        expect_equal(len(outcome["records"]), 1, f"{case} was traced more than once. Number of records:")
     expect(
         isinstance(outcome["records"][0], dict), "Give self.trace a dict.", "a dict", outcome["records"][0]
     )

@@ -1,0 +1,80 @@
+"""Finds lines in a learner's function: by their text, and by what they depend on."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from grader.course.definitions import Definition
+
+MAX_LINES = 3
+LINE_CHARS = 200
+BRANCHES = (ast.If, ast.ExceptHandler)
+DECIDES_NOTHING = re.compile(r"#|(print|self\.log|agent\.log|log(ger|ging)?\.\w+)\(")
+
+
+def lines_matching(pattern: str, lines: list[str], definition: Definition) -> list[int]:
+    """The docstring, comments and prints do not count."""
+    statements = getattr(definition.code, "body", [definition.code])
+    code = [
+        each
+        for each in statements
+        if not (isinstance(each, ast.Expr) and isinstance(each.value, ast.Constant))
+    ]
+    numbers = range(code[0].lineno, definition.last_line + 1) if code else range(0)
+    texts = {number: "".join(lines[number - 1 : number]).strip()[:LINE_CHARS] for number in numbers}
+    found = [n for n, text in texts.items() if re.search(pattern, text) and not DECIDES_NOTHING.match(text)]
+    return found[:MAX_LINES]
+
+
+def with_its_helpers(function: Definition, helpers: list[Definition]) -> list[Definition]:
+    """The function, then the helpers that it uses, directly or through one another."""
+    found = [function]
+    for definition in found:
+        used = {getattr(node, "id", None) or getattr(node, "attr", None) for node in _nodes([definition])}
+        found += [each for each in helpers if each not in found and used & set(each.name.split("."))]
+    return found
+
+
+def with_its_branch(number: int, definitions: list[Definition]) -> list[int]:
+    """The first line of an `if` or an `except` block runs because of the line above it, so give both."""
+    for node in _nodes(definitions):
+        if isinstance(node, BRANCHES) and node.body[0].lineno == number:
+            return sorted({node.lineno, number})
+    return [number]
+
+
+def conditions_around(number: int, definition: Definition) -> list[int]:
+    around = (node for node in _nodes([definition]) if isinstance(node, BRANCHES) and _covers(node, number))
+    return sorted(node.lineno for node in around if node.lineno != number)[-MAX_LINES:]
+
+
+def related_to(numbers: list[int], definitions: list[Definition]) -> list[int]:
+    """The condition under which these lines run, and the nearest lines that set what they read."""
+    for each in definitions:
+        if isinstance(each.code, ast.FunctionDef) and _covers(each.code, numbers[0]):
+            found = [*conditions_around(numbers[0], each)[-1:], *_assignments_for(numbers, each)]
+            return sorted(
+                [n for n in dict.fromkeys(found) if n not in numbers][: MAX_LINES + 1 - len(numbers)]
+            )
+    return []
+
+
+def _assignments_for(numbers: list[int], function: Definition) -> list[int]:
+    nodes = list(_nodes([function]))
+    names = [node for node in nodes if isinstance(node, ast.Name)]
+    read = {name.id for name in names if name.lineno in numbers and isinstance(name.ctx, ast.Load)}
+    # An object that is used all over the function, such as the result, says nothing about one line.
+    uses = (node.value for node in nodes if isinstance(node, ast.Attribute | ast.Subscript))
+    objects = [name.id for name in uses if isinstance(name, ast.Name)]
+    read = {name for name in read if objects.count(name) < MAX_LINES}
+    loops = {node.lineno for node in nodes if isinstance(node, ast.For)}
+    stores = {name.lineno for name in names if name.id in read and isinstance(name.ctx, ast.Store)}
+    return sorted(stores - loops, key=lambda number: abs(number - numbers[0]))
+
+
+def _covers(node: ast.stmt | ast.ExceptHandler, number: int) -> bool:
+    return node.lineno <= number <= (node.end_lineno or node.lineno)
+
+
+def _nodes(definitions: list[Definition]) -> Iterator[ast.AST]:
+    return (node for each in definitions if each.code for node in ast.walk(each.code))
