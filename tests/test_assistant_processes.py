@@ -1,6 +1,7 @@
 """Approval with real processes: killed at each point, resumed twice, and resumed by two at once."""
 
 import itertools
+import shlex
 import shutil
 import signal
 import subprocess
@@ -93,7 +94,8 @@ def test_a_busy_session_is_refused_and_ctrl_c_loses_nothing(assistant, solved_la
             assert assistant(solved_lab, "Another question.", *SESSION) == 2
         finally:
             first.send_signal(signal.SIGINT)
-        assert b"To go on: python lab/assistant.py --session s" in first.communicate()[1]
+        go_on = first.communicate()[1].decode().rpartition("To go on: ")[2]
+        assert shlex.split(go_on) == [sys.executable, "lab/assistant.py", *SESSION]
     assert first.returncode == 130
     tools.write_text(original)
     said = run([sys.executable, "-X", "importtime", *command[1:2], *SESSION], solved_lab)

@@ -60,7 +60,13 @@ def command_to_go_on(argv: list[str], question: str | None, session: str) -> str
     if question is not None:
         del options[max(index for index, word in enumerate(options) if word == question)]
     named = [f"--session={session}"] if session.startswith("-") else ["--session", session]
-    return shlex.join(["python", sys.argv[0], *(word for word in options if word != "--"), *named])
+    return shlex.join([_this_python(), sys.argv[0], *(word for word in options if word != "--"), *named])
+
+
+def _this_python() -> str:
+    """Plain `python` does not have the lab's packages, unless the user has activated .venv."""
+    python, here = Path(sys.executable), Path.cwd()
+    return (python.relative_to(here) if python.is_relative_to(here / ".venv") else python).as_posix()
 
 
 def _what_to_do() -> argparse.ArgumentParser:
