@@ -66,6 +66,7 @@ NOT_RUN = {
     "words, then a call": reply(f"Let me do that.\n<tool_call>{WRITTEN}</tool_call>"),
     "only a code block": reply(f"```json\n{WRITTEN}\n```"),
     "blank answer": reply(" "),
+    "only thinking": reply("<think>Let me see.</think>\n"),
     "blank body": {"status": 200, "body": ""},
     "null body": {"status": 200, "body": None},
     "web page": {"status": 200, "body": "<html>Please wait</html>"},
@@ -141,6 +142,25 @@ def test_a_clear_call_runs_at_once_each_time_that_it_comes(name, mode):
 def test_an_unclear_reply_runs_nothing_and_the_run_goes_on(name, mode):
     result, agent, _ = run([NOT_RUN[name], GOOD, ANSWER], mode)
     assert (result.answer, agent.ran) == ("Reserved.", [("reserve", ARGS)])
+
+
+def test_calls_that_are_not_a_list_are_tried_again():
+    calls = {"function": {"name": "reserve", "arguments": TEXT}}
+    result, agent, _ = run([reply(None, calls, finish="length"), GOOD, ANSWER], {})
+    assert (result.answer, agent.ran) == ("Reserved.", [("reserve", ARGS)])
+
+
+@pytest.mark.parametrize(
+    ("choice", "kind"),
+    [
+        ({"finish_reason": "length", "message": None}, "cut_off"),
+        ({"finish_reason": "MAX_TOKENS", "message": {"content": "It is"}}, "cut_off"),
+        ({"finish_reason": "content_filter"}, "stop"),
+    ],
+)
+def test_the_finish_reason_counts_in_any_spelling_and_with_no_message(choice, kind):
+    _, agent, server = run([{"status": 200, "body": {"choices": [choice]}}], {})
+    assert (agent.client.failure.kind, len(server.requests)) == (kind, 1)
 
 
 @pytest.mark.parametrize("text", QUOTED)

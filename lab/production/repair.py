@@ -42,7 +42,7 @@ def repair_history(messages: list[Json]) -> list[Json]:
     """Step 21, repair: one bad call must not make the server refuse every later request.
 
     21.2 Return the messages to send. In them, each call's arguments are a JSON object as a string, and its
-        name has only letters, digits, "_" and "-". Change nothing else, and do not change `messages` itself.
+        name has only a-z, A-Z, 0-9, "_" and "-". Change nothing else, and do not change `messages` itself.
     """
     # TODO step 21
     return messages
@@ -58,8 +58,8 @@ def repair_reply(body: Any, request: Json) -> Any:
     21.4 In the reply, "content" is a string or None, and "tool_calls" is not an empty list. Each call has:
         the type "function"; an id that no other call in the conversation has; a name without the junk in
         "functions.NAME" or "NAME<|channel|>..."; and, unless 21.5 applies, arguments that are a JSON object
-        as a string, even if they came as an object, encoded twice, or not at all. Keep everything else,
-        good ids too.
+        as a string, even if they came as an object, encoded twice, or not at all (missing, null or "").
+        Keep everything else, good ids too.
     21.5 Never guess what the model meant. Do not change a name into a similar one. Do not complete arguments
         that are cut off or broken: leave them for step 5 to report, or raise "retry". Raise "retry" for a
         call with no function or no name, and for a last call that "length" cut off before its arguments

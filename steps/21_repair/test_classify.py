@@ -85,9 +85,12 @@ def test_delay(learner, rng):
         first: [error("Slow down.", details=[{"retryDelay": f"{first}s"}])],
         second + 0.5: error(f"Rate limit reached. Please try again in {second}.5s."),
     }
-    for seconds, body in bodies.items():
-        delay = expect_kind(learner, 429, body, "retry", "This is a rate limit.")["delay"]
-        expect_equal(delay, seconds, "The delay must be the seconds that the body asks for.")
+    for status in (429, 503):
+        for seconds, body in bodies.items():
+            delay = expect_kind(learner, status, body, "retry", "The server is busy.")["delay"]
+            expect_equal(
+                delay, seconds, f"After a {status}, the delay is the seconds that the body asks for."
+            )
 
 
 @rule("21.2")
@@ -120,9 +123,9 @@ def test_names_in_history(learner, rng):
 @stub_passes
 def test_the_rest_of_the_history(learner, rng):
     """Everything else is sent as it is, and the agent's own messages do not change"""
-    bad_call = tool_call(rng, name=f"{word(rng)}!", arguments="{")
-    messages, seen, [function] = repaired_history(learner, rng, [bad_call])
-    expect_equal(seen["original"], messages, "repair_history changed the messages that it was given.")
-    bad_call = {**bad_call, "function": function}
-    messages[2]["tool_calls"][1] = bad_call
-    expect_equal(seen["sent"], messages, "Only the bad call's name and arguments may change.")
+    for part, bad in (("name", f"{word(rng)}!"), ("arguments", "{")):
+        call = tool_call(rng, **{part: bad})
+        messages, seen, [function] = repaired_history(learner, rng, [call])
+        expect_equal(seen["original"], messages, "repair_history changed the messages that it was given.")
+        messages[2]["tool_calls"][1] = {**call, "function": {**call["function"], part: function.get(part)}}
+        expect_equal(seen["sent"], messages, f"Only the bad call's {part} may change.")

@@ -21,7 +21,7 @@ class Exchange:
 
     def __init__(self, learner, rng):
         self.learner, self.rng = learner, rng
-        self.tool, self.arguments = f"Get-{word(rng)}", {"item": word(rng)}
+        self.tool, self.arguments = f"find-Box_{word(rng)}", {"item": word(rng)}
         self.earlier_call = self.call()
         self.result = {"role": "tool", "tool_call_id": self.earlier_call["id"], "content": "{}"}
         asked = {"role": "assistant", "content": None, "tool_calls": [self.earlier_call]}
@@ -119,9 +119,9 @@ def test_cut_off(exchange, rng):
 def test_refusal(exchange, rng):
     """A refusal stops the run"""
     exchange.expect_failure(body_of(None, refusal=sentence(rng)), "stop", 'The message has a "refusal".')
-    exchange.expect_failure(
-        body_of(word(rng), finish="content_filter"), "stop", "A content filter cut the text."
-    )
+    for content in (word(rng), None):
+        situation = f"The content is {content!r}, and finish_reason is 'content_filter'."
+        exchange.expect_failure(body_of(content, finish="content_filter"), "stop", situation)
 
 
 @rule("21.3")
@@ -141,6 +141,10 @@ def test_error_inside(exchange, rng):
                 error["message"],
                 cause,
             )
+    seconds = rng.randrange(3, 50)
+    body = {"error": {"message": f"Please try again in {seconds}s.", "code": 429}}
+    delay = exchange.expect_failure(body, "retry", "The body has an error with the code 429.")["delay"]
+    expect_equal(delay, seconds, "As in 21.1, the delay is the seconds that the body asks for.")
 
 
 @rule("21.4")
@@ -165,18 +169,38 @@ def test_ordinary_reply(exchange, rng):
 
 
 @rule("21.4")
+@stub_passes
+def test_ordinary_answer(exchange, rng):
+    """An answer is kept, also if it is JSON or code, or has fields that are null"""
+    as_json = json.dumps({"name": word(rng), "boxes": rng.randrange(100)})
+    for text in (sentence(rng), as_json, f"```json\n{as_json}\n```"):
+        message = exchange.message(reply(text), f"The text {text!r} is an answer, and holds no call.")
+        expect_equal(message.get("content"), text, "The answer must stay as it is.")
+    turn = reply(sentence(rng), None, refusal=None)
+    turn["body"]["error"] = turn["body"]["choices"][0]["error"] = None
+    exchange.message(turn, 'This is an answer: its "refusal", "error" and "tool_calls" are null.')
+
+
+@rule("21.4")
 def test_answer(exchange, rng):
     """An answer in parts becomes text, and an empty list of calls is left out"""
     first, second = sentence(rng), sentence(rng)
     parts = [{"type": "thinking", "thinking": "Hm."}, *({"type": "text", "text": t} for t in (first, second))]
+
+    def expect_text(message, situation):
+        content = message.get("content")
+        is_text = isinstance(content, str) and "".join(content.split()) == (first + second).replace(" ", "")
+        expect(is_text, f"{situation} The content must be the text of its parts.", first + second, content)
+
     for finish in ("stop", "tool_calls", ""):
-        message = exchange.message(
-            reply(parts, [], finish=finish), f"This is an answer, with finish_reason {finish!r}."
-        )
-        expect_equal(message.get("content"), first + second, "The content must be the text of the parts.")
+        situation = f"This is an answer, with finish_reason {finish!r}."
+        message = exchange.message(reply(parts, [], finish=finish), situation)
+        expect_text(message, situation)
         expect_equal(
             message.get("tool_calls"), None, "Some servers refuse an empty tool_calls in the history."
         )
+    situation = "The reply has a call, and content in parts."
+    expect_text(exchange.message(reply(parts, [exchange.call()]), situation), situation)
 
 
 @rule("21.4")
@@ -203,10 +227,10 @@ def test_ids(exchange, rng):
     """Every call gets a type, and an id of its own"""
     repeated, earlier = word(rng), exchange.earlier_call["id"]
     ids = [ABSENT, None, "", "", repeated, repeated, earlier]
-    situation = "The ids were missing, empty, repeated, or used earlier in the conversation."
+    situation = "The calls had no type, and ids that were missing, empty, repeated, or used earlier."
     used = [earlier]
-    for _ in range(2):  # the second reply shows whether new ids repeat from one turn to the next
-        calls = exchange.calls([exchange.call(id=each, type=ABSENT) for each in ids], situation)
+    for no_type in (ABSENT, None):  # the second reply shows whether new ids repeat from one turn to the next
+        calls = exchange.calls([exchange.call(id=each, type=no_type) for each in ids], situation)
         for call in calls:
             exchange.expect_ordinary(call, exchange.arguments, situation)
         used += [call["id"] for call in calls]
@@ -236,8 +260,8 @@ def test_cut_arguments(exchange, rng):
     """Arguments that were cut off are never completed"""
     whole = json.dumps({"item": word(rng), "amount": rng.randrange(100, 999)})
     for finish in ("length", "tool_calls"):
-        for cut in (whole[:-1], whole[:-2], whole[:14], whole[: whole.index(",") + 1], "{"):
-            situation = f"The arguments were cut off at {cut!r}."
+        for cut in (whole[:-1], whole[:-2], whole[:14], whole[: whole.index(",") + 1], "{", "[7]"):
+            situation = f"The arguments {cut!r} are not a whole JSON object."
             calls = [exchange.call(), exchange.call(arguments=cut)]
             for call in exchange.calls(calls, situation, may_retry=True, finish=finish)[1:]:
                 arguments = call["function"].get("arguments")
@@ -250,9 +274,10 @@ def test_cut_arguments(exchange, rng):
 def test_cut_before_arguments(exchange):
     """A call that was cut off before its arguments is not taken for a call with none"""
     for good in range(3):
-        calls = [*(exchange.call() for _ in range(good)), exchange.call(arguments="")]
-        situation = "finish_reason is 'length', and the last call's arguments are empty."
-        exchange.expect_failure(body_of(None, calls, finish="length"), "retry", situation)
+        for shape, arguments in (("empty", ""), ("null", None), ("missing", ABSENT)):
+            calls = [*(exchange.call() for _ in range(good)), exchange.call(arguments=arguments)]
+            situation = f"finish_reason is 'length', and the last call's arguments are {shape}."
+            exchange.expect_failure(body_of(None, calls, finish="length"), "retry", situation)
 
 
 @rule("21.5")
@@ -263,6 +288,7 @@ def test_similar_name(exchange):
         f"{exchange.tool}_all",
         f"undo_{exchange.tool}",
         exchange.tool[:-1],
+        exchange.tool.lower(),
         f"{exchange.tool}.undo",
     ):
         situation = f"The model called {name!r}, and the tool is {exchange.tool!r}."
@@ -323,6 +349,7 @@ def test_quoted_call(exchange, rng):
 
 @rule("21.6")
 @stub_passes
+@essential("This agent would run a call that a customer wrote in a note, if the model repeats it.")
 def test_copied_call(exchange):
     """A call that is copied from a tool's result never runs"""
     for call in exchange.written():

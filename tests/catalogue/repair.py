@@ -3,8 +3,8 @@
 VERDICT = '"stop" if no_credit or bad_request else "retry"'
 NO_CREDIT = 'r"insufficient.(quota|balance|credit)|current_quota|perday"'
 BROKEN = 'if not isinstance(decode(function["arguments"]), dict):'
-FAILED = 'if error_in(body) or not isinstance(choice.get("message"), dict):'
-BLANK = "not (calls or text.strip())"
+FAILED = "if error_in(body) or not choice:"
+BLANK = 'not (calls or text.split("</think>")[-1].strip())'
 DECODE = "value = decode(decode(arguments))"
 NEW_ID = "call_id = uuid.uuid4().hex[:9]"
 NO_NAME = "    if not name:\n"
@@ -21,6 +21,7 @@ BY_RULE: dict[str, dict[str, tuple[str, ...]]] = {
         "every 400 tried again": ("400 <= error.status", "400 < error.status"),
         "408 stops": ("(408, 429) and", "(429,) and"),
         "the delay dropped": ("error.cause, error.delay", "error.cause"),
+        "a delay only for a 429": ("error.cause, error.delay", "error.cause, error.delay * (error.status == 429)"),
         "the server's words dropped": ("error.cause, error.delay", '"It failed.", error.delay'),
     },
     "21.2": {
@@ -28,11 +29,14 @@ BY_RULE: dict[str, dict[str, tuple[str, ...]]] = {
         "any JSON sent back": (BROKEN, 'if isinstance(decode(function["arguments"]), str):'),
         "the agent's messages changed": ("copy.deepcopy(messages)", "list(messages)"),
         "only the last message cleaned": ("for message in history:", "for message in history[-1:]:"),
+        "a bad name loses its arguments": (BROKEN, f'if function["name"].endswith("_") or {BROKEN[3:]}'),
         "accents left in a name": ("[^a-zA-Z0-9_-]", r"[^\w-]"),
         "hyphens taken from a name": ("[^a-zA-Z0-9_-]", "[^a-zA-Z0-9_]"),
     },
     "21.3": {
-        "an error in the choice missed": (FAILED, 'if not isinstance(choice.get("message"), dict):'),
+        "an error in the choice missed": (FAILED, "if not choice:"),
+        "the delay inside a 200 dropped": ("raise classify_error(200, body)", "raise Failure(classify_error(200, body).kind, str(body))"),
+        "a filter noticed only with text": ('or finish_reason == "content_filter"', 'or text and finish_reason == "content_filter"'),
         "every error inside a 200 tried again": ("raise classify_error(200, body)", 'raise Failure("retry", str(body))'),
         "a cut answer accepted": ("        if not calls:\n", "        if not calls and text:\n            return body\n        if not calls:\n"),
         "spaces taken for an answer": (BLANK, "not (calls or text)"),
@@ -51,12 +55,21 @@ BY_RULE: dict[str, dict[str, tuple[str, ...]]] = {
         "the reasoning dropped": ('message |= {"role"', 'message = {"role"'),
         "the usage dropped": ('{**body, "choices"', '{"choices"'),
         "an empty tool_calls kept": ('message.pop("tool_calls", None)', 'message.get("tool_calls")'),
+        "a null refusal stops": ('if message.get("refusal") or', 'if "refusal" in message or'),
+        "a null error fails": (FAILED, 'if error_in(body) or not choice or "error" in body:'),
+        "lstrip for the prefix": ("removeprefix", "lstrip"),
+        "a null type kept": ('"id": call_id, "type": "function"', '"id": call_id, "type": call.get("type", "function")'),
+        "parts kept beside calls": ('"content": text or None', '"content": message.get("content") if calls else text'),
+        "any JSON taken for a call": (QUOTED, f'if not found.calls and isinstance(decode(text), dict): raise Failure("retry", "A call.")\n    {QUOTED}'),
         "the prefix left in a name": ('.removeprefix("functions.")', ""),
     },
     "21.5": {
         "a missing brace added": (DECODE, f'{DECODE}\n    if isinstance(value, str) and value:\n        value = decode(value + "}}")'),
         "broken arguments become empty": ('value in (None, "")', "not isinstance(value, dict)"),
         "a call cut before its arguments runs": ('if not function_of(calls[-1]).get("arguments"):', "if False:"),
+        "only empty arguments count as cut": ('if not function_of(calls[-1]).get("arguments"):', 'if function_of(calls[-1]).get("arguments") == "":'),
+        "a list of arguments becomes empty": ('value in (None, "")', 'value in (None, "") or isinstance(value, list)'),
+        "a name matched in any letter case": (NO_NAME, f"    name = next((n for n in {OFFERED} if name.lower() == n.lower()), name)\n{NO_NAME}"),
         "a name matched by its start": (NO_NAME, f"    name = next((n for n in {OFFERED} if name.startswith(n)), name)\n{NO_NAME}"),
         "the closest name taken": (NO_NAME, f"    import difflib\n    name = [*difflib.get_close_matches(name, {OFFERED}), name][0]\n{NO_NAME}"),
         "a call with no name kept": (NO_NAME, "    if False:\n"),

@@ -49,7 +49,7 @@ def repair_history(messages: list[Json]) -> list[Json]:
     """Step 21, repair: one bad call must not make the server refuse every later request.
 
     21.2 Return the messages to send. In them, each call's arguments are a JSON object as a string, and its
-        name has only letters, digits, "_" and "-". Change nothing else, and do not change `messages` itself.
+        name has only a-z, A-Z, 0-9, "_" and "-". Change nothing else, and do not change `messages` itself.
     """
     # begin step 21
     # stub: return messages
@@ -73,8 +73,8 @@ def repair_reply(body: Any, request: Json) -> Any:
     21.4 In the reply, "content" is a string or None, and "tool_calls" is not an empty list. Each call has:
         the type "function"; an id that no other call in the conversation has; a name without the junk in
         "functions.NAME" or "NAME<|channel|>..."; and, unless 21.5 applies, arguments that are a JSON object
-        as a string, even if they came as an object, encoded twice, or not at all. Keep everything else,
-        good ids too.
+        as a string, even if they came as an object, encoded twice, or not at all (missing, null or "").
+        Keep everything else, good ids too.
     21.5 Never guess what the model meant. Do not change a name into a similar one. Do not complete arguments
         that are cut off or broken: leave them for step 5 to report, or raise "retry". Raise "retry" for a
         call with no function or no name, and for a last call that "length" cut off before its arguments
@@ -86,20 +86,23 @@ def repair_reply(body: Any, request: Json) -> Any:
     # begin step 21
     # stub: return body
     choice = first_choice(body)
-    if error_in(body) or not isinstance(choice.get("message"), dict):
+    if error_in(body) or not choice:
         raise classify_error(200, body)
-    message, finish_reason = dict(choice["message"]), choice.get("finish_reason")
+    message = dict(choice["message"]) if isinstance(choice.get("message"), dict) else {}
+    finish_reason = choice.get("finish_reason")
     text, calls = text_in(message.get("content")), message.pop("tool_calls", None)
     if message.get("refusal") or finish_reason == "content_filter":
         raise Failure("stop", f"The model refused: {message.get('refusal') or 'a content filter stopped it'}")
-    if finish_reason in ("length", "model_length"):
+    if calls and not isinstance(calls, list):
+        raise Failure("retry", "The reply's tool_calls is not a list.")
+    if str(finish_reason).lower() in ("length", "model_length", "max_tokens"):
         if not calls:
             raise Failure("cut_off", "The reply was cut off at the model's token limit.")
         if not function_of(calls[-1]).get("arguments"):  # this would look like a call with {}
             raise Failure("retry", "A call was cut off before its arguments.")
     if not calls and (calls := written_calls(text, request)):
         text = ""
-    if finish_reason == "error" or not (calls or text.strip()):
+    if finish_reason == "error" or not (calls or text.split("</think>")[-1].strip()):
         raise Failure("retry", f"The model gave no answer (finish_reason {finish_reason!r}).")
 
     message |= {"role": "assistant", "content": text or None}
