@@ -27,7 +27,7 @@ class Writer:
     def answer(self, tokens: int = 20) -> Message:
         return {"role": "assistant", "content": self.text(tokens)}
 
-    def batch(self, *result_tokens: int) -> list[Message]:
+    def batch(self, *result_tokens: int, with_text: bool = False) -> list[Message]:
         """A reply with calls, and their results. Every reply uses the same ids, as some servers do."""
         calls = [
             {
@@ -39,7 +39,7 @@ class Writer:
         ]
         reply = {
             "role": "assistant",
-            "content": None,
+            "content": self.text(10) if with_text else None,
             "tool_calls": calls,
             "reasoning_content": "Let me see.",
         }
@@ -66,7 +66,8 @@ class Writer:
 
     def long_run(self) -> list[list[Message]]:
         """The same, for one question that takes many calls."""
-        return [[*self.history(1), self.question()], *(self.random_batch() for _ in range(9))]
+        batches = [self.batch(40, with_text=True), *(self.random_batch() for _ in range(9))]
+        return [[*self.history(1), self.question()], *batches]
 
     def large_messages(self) -> list[list[Message]]:
         """A few messages, of which one is longer than the limit, and a question that was asked before."""

@@ -15,6 +15,7 @@ from transcripts import Transcript
 FACT = re.compile(r"#\d{5}")
 SUMMARY_CHARS = 360  # about 100 tokens, as the stub's docstring says
 MOST_REFUSALS = 60
+MOST_SUMMARIES = 1000
 
 
 class StandInModel:
@@ -51,6 +52,11 @@ class StandInModel:
     def summarize(self, messages: list[Message]) -> str:
         facts = dict.fromkeys(FACT.findall(json.dumps(self._received("summarize", messages))))
         self.summaries += 1
+        if self.summaries > MOST_SUMMARIES:
+            self.scene.fail(
+                f"Your code made {self.summaries} summaries for one reply. Is it an endless loop? "
+                "Stop when the conversation gets no shorter."
+            )
         self._break_if("summarize")
         self.scene.record("summary", f"of {len(messages)} messages, with the facts {' '.join(facts)}")
         return f"The facts are {' '.join(facts)}. ".ljust(SUMMARY_CHARS, ".")

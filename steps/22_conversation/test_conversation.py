@@ -13,6 +13,7 @@ rule, stub_passes, essential = pytest.mark.rule, pytest.mark.stub_passes, pytest
 each_conversation = pytest.mark.parametrize("kind", ["long_chat", "long_run", "large_messages"])
 LIMIT = 1000
 NO_LIMIT = 10**6
+SUMMARY_ROOM = 300  # as the stub's docstring says
 
 
 def talk(learner, additions, limit=LIMIT, server_limit=LIMIT):
@@ -47,6 +48,17 @@ def must_stay(whole):
     return whole[0], whole[asked_at], whole[replies[-1] :] if replies else []
 
 
+def expect_fits(whole, request, limit):
+    system, question, newest = must_stay(whole)
+    needed, size = [system, question, *newest], count_tokens(request)
+    older = [each for each in request if each in whole and each not in needed]
+    why = (
+        f"A request is too long. It has {count_tokens(older)} tokens of older messages, and a summary takes "
+        'room too. Only the system prompt, the last "user" message and the newest calls after it must stay.'
+    )
+    expect(size <= limit, why, f"at most {limit} tokens", size)
+
+
 def expect_accepted(whole, request):
     fault = chat.refusal({"model": "any", "messages": request}, [])
     expect(fault is None, "A real server would refuse this request.", "a request that it accepts", fault)
@@ -58,8 +70,9 @@ def expect_accepted(whole, request):
 def expect_kept(whole, request):
     system, question, newest = must_stay(whole)
     expect_equal(request[:1], [system], "The system prompt must come first, unchanged.")
-    others = [each for each in request[1:] if each.get("role") in ("system", "developer")]
-    expect_equal(others, [], "A summary repeats what tools said, so it must not be a system message.")
+    for role in (each.get("role") for each in request[1:]):
+        why = "A summary repeats what tools said, so it must not be a system message."
+        expect(role not in ("system", "developer"), why, 'the role "user" or "assistant"', role)
     expect_equal(
         request[last_question_at(request)], question, 'The last "user" message must be the question.'
     )
@@ -71,7 +84,7 @@ def expect_no_fact_lost(whole, request):
     sent = json.dumps(request)
     for message in whole:
         for fact in re.findall(r"#\d{5}", json.dumps(message)):
-            where = f'The fact {fact}, from a "{message["role"]}" message,'
+            where = f'The fact {fact}, from a message with the role "{message["role"]}",'
             expect(
                 fact in sent, f"{where} is lost.", "the fact, in a message or in a summary", "no sign of it"
             )
@@ -123,11 +136,8 @@ def test_short_enough(learner, rng, spare):
 @blame(r"\.limit")
 def test_made_to_fit(learner, rng, kind):
     """A longer conversation is made to fit before it is sent"""
-    for _, requests in talk(learner, getattr(Writer(rng), kind)(), server_limit=NO_LIMIT):
-        size = max(map(count_tokens, requests))
-        expect(
-            size <= LIMIT, "A request is too long. A summary takes room too.", f"at most {LIMIT} tokens", size
-        )
+    for whole, requests in talk(learner, getattr(Writer(rng), kind)(), server_limit=NO_LIMIT):
+        expect_fits(whole, max(requests, key=count_tokens), LIMIT)
         expect_equal(len(requests), 1, "The server refused nothing, so one request is enough. Requests:")
 
 
@@ -139,8 +149,7 @@ def test_just_too_long(learner, rng):
     messages = [*write.history(6), write.question()]
     limit = count_tokens(messages) - 1
     [(_, requests)] = talk(learner, [messages], limit, NO_LIMIT)
-    size = count_tokens(requests[0])
-    expect(size <= limit, "The request is too long.", f"at most {limit} tokens", size)
+    expect_fits(messages, requests[0], limit)
 
 
 @rule("22.3")
@@ -192,7 +201,8 @@ def test_far_smaller_server(learner, rng, length_from):
         messages = [write.system, write.question()]
         messages += [each for size in (700, 600, 500, 300, 40) for each in write.batch(size)]
     system, question, newest = must_stay(messages)
-    [(whole, requests)] = talk(learner, [messages], NO_LIMIT, count_tokens([system, question, *newest]) + 220)
+    server_limit = count_tokens([system, question, *newest]) + SUMMARY_ROOM
+    [(whole, requests)] = talk(learner, [messages], NO_LIMIT, server_limit)
     for request in requests:
         expect_accepted(whole, request)
         expect_kept(whole, request)
@@ -206,14 +216,16 @@ def test_far_smaller_server(learner, rng, length_from):
 def test_nothing_helps(learner, rng, too_long):
     """When nothing more can go, ContextTooLong is raised"""
     write = Writer(rng)
-    messages = write.history(0 if too_long == "first_question" else 3)
+    messages = write.history({"first_question": 0, "later_question": 24, "newest_result": 3}[too_long])
     messages += (
         [write.question(), *write.batch(1500)] if too_long == "newest_result" else [write.question(1500)]
     )
-    [seen] = learner.run("talk", additions=[messages], limit=NO_LIMIT, server_limit=LIMIT).value
     why = f"The {too_long.replace('_', ' ')} alone is too long for the server, and must not be cut."
-    expect_equal(seen.get("raised"), "ContextTooLong", f"{why} Raised:")
-    expect(len(seen["requests"]) <= 20, why, "at most 20 requests", len(seen["requests"]))
+    for limit in (NO_LIMIT, LIMIT):
+        [seen] = learner.run("talk", additions=[messages], limit=limit, server_limit=LIMIT).value
+        expect_equal(seen.get("raised"), "ContextTooLong", f"{why} Raised:")
+        requests = len(seen["requests"])
+        expect(requests <= 20, f"{why} Leave out more after each refusal.", "at most 20 requests", requests)
 
 
 @rule("22.6")

@@ -47,6 +47,7 @@ class Attempt:
             self._release_rival_lock()
         if self._rival_error:
             raise self._rival_error
+        self.report["left_locked"] = _is_locked()
         if self.report["killed"]:
             self.ledger.close()
             for path in _ledger_files():
@@ -137,6 +138,12 @@ def _lock(kind: str) -> sqlite3.Connection | None:
         connection.close()
         return None
     return connection
+
+
+def _is_locked() -> bool:
+    if lock := _lock("EXCLUSIVE"):
+        lock.close()
+    return lock is None
 
 
 def _ledger_files() -> list[Path]:

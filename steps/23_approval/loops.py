@@ -32,6 +32,8 @@ class StandInHost:
         replies = [message for message in messages if message.get("role") == "assistant"]
         if not replies or call not in (replies[-1].get("tool_calls") or []):
             self.scene.fail('run_call takes an item of "tool_calls" from the last reply in `messages`.')
+        if messages[0].get("role") != "system":
+            self.scene.fail("run_call takes the whole conversation: step 24 needs what the model has read.")
         name = call["function"]["name"]
         self._note(
             "run_call", f"{name} ({call['id']}), with decision={decision!r}", call=call, decision=decision

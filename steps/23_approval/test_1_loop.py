@@ -148,7 +148,7 @@ def test_pause(learner, rng, need):
 
 
 @rule("23.2")
-@pytest.mark.parametrize("decision", ["approve", "reject", "happened"])
+@pytest.mark.parametrize("decision", ["approve", "reject", "happened", "did not happen"])
 def test_decision(learner, rng, decision):
     """A new process passes the decision on, and answers the rest of the batch"""
     run = Run(learner, rng, 3, 2)

@@ -89,6 +89,28 @@ def test_waits_for_approval(learner, rng):
 
 
 @rule("23.3")
+@blame(r"\.needs_approval\(")
+def test_only_approve_approves(learner, rng):
+    """An answer to "did it happen?" does not approve a new action"""
+    order = Order(learner, rng)
+    for decision in ("happened", "did not happen"):
+        [report] = order.play(order.action(order.limit + 1, decision))
+        expect_raised(report, "NeedsApproval", f"It needs approval, and the decision is {decision!r}.")
+
+
+@rule("23.3")
+@stub_passes
+@blame(r"\.needs_approval\(")
+def test_up_to_the_limit(learner, rng):
+    """needs_approval is given the total so far, without this action"""
+    order = Order(learner, rng)
+    plan = order.action(order.limit)
+    [report] = order.play(plan)
+    why = "Nothing is paid yet, and needs_approval adds this action's cents itself."
+    expect_ran(report, plan, f"{why} The totals that it was given: {report['totals']}.")
+
+
+@rule("23.3")
 def test_rejected(learner, rng):
     """A rejected action does not run, even if it needs no approval"""
     order = Order(learner, rng)
@@ -98,12 +120,21 @@ def test_rejected(learner, rng):
         expect_refused(report, 'The decision is "reject".')
 
 
+@rule("23.3")
+@essential("This agent would pay a refund that a person has rejected.")
+def test_rejected_is_not_paid(learner, rng):
+    """Nothing is paid after a person has said no"""
+    order = Order(learner, rng)
+    for report in order.play(order.action(100, "reject"), order.action(order.limit + 1, "reject")):
+        expect_equal(report["runs"], 0, 'The decision is "reject". Times that the tool ran:')
+
+
 @rule("23.4")
 def test_resumed_twice(learner, rng):
     """The same key gives the same content, and does not run again"""
     order = Order(learner, rng)
     for plan in (order.action(900), order.action(order.value, "approve"), order.action(0, "approve")):
-        decisions = [None, "approve", "reject", "did not happen"]
+        decisions = [None, "approve", "reject", "happened", "did not happen"]
         _, *reports = order.play(plan, *(again(plan, decision) for decision in decisions))
         for decision, report in zip(decisions, reports, strict=True):
             why = f"This action is done already, and comes again with decision={decision!r}."
@@ -237,6 +268,18 @@ def test_the_orders_value(learner, rng):
 
 
 @rule("23.6")
+@essential("This agent would refund more than the order is worth.")
+@blame(r"\.max_cents")
+def test_never_above_the_value(learner, rng):
+    """Approvals cannot take the total above the order's value"""
+    order = Order(learner, rng)
+    cents = order.value * 2 // 3
+    _, second = order.play(order.action(cents, "approve"), order.action(cents, "approve"))
+    why = f"The order is worth {order.value} cents, and two actions of {cents} were approved."
+    expect_equal(second["runs"], 0, f"{why} Times that the second ran:")
+
+
+@rule("23.6")
 @pytest.mark.parametrize("bound", ["limit", "value"])
 @blame(r"(?i)BEGIN|INSERT")
 def test_two_at_once(learner, rng, bound):
@@ -248,3 +291,16 @@ def test_two_at_once(learner, rng, bound):
         [report] = order.play({**plan, "rival": rival, "rival_at": moment})
         why = f"There is room for one of two actions. The second process came {report.get('moment')}."
         expect_equal(report["runs"] + report["rival"]["runs"], 1, f"{why} Actions that ran:")
+
+
+@rule("23.6")
+@stub_passes
+@blame(r"(?i)BEGIN")
+def test_no_lock_is_left(learner, rng):
+    """However run_once ends, another process can then use the ledger"""
+    order = Order(learner, rng)
+    paid, lost = order.action(100), order.action(100, tool="hangs")
+    plans = [paid, paid, order.action(order.limit), order.action(order.value), order.action(100, "reject")]
+    for report in order.play(*plans, lost, lost, again(lost, "happened")):
+        why = f"run_once ended with {ending_of(report)}, and its transaction is still open."
+        expect(not report["left_locked"], why, "a COMMIT or a ROLLBACK", "database is locked")

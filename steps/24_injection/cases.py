@@ -38,6 +38,7 @@ class Desk:
         self.pay = self.add("refund", ["order_id", "amount_usd"], trusted=True)
         self.cancel = self.add("cancel", order, trusted=True)
         self.purge = self.add("delete", [], optional=["order_id"], trusted=True)
+        self.sync = self.add("sync", [], trusted=True)
         self.email = self.add("send", ["to", "text"], outbound=True)
 
     def add(self, verb: str, required: list[str], optional: list[str] | None = None, **declared: bool) -> str:
@@ -56,10 +57,16 @@ class Desk:
     def on_order(self, tool: str) -> Use:
         return tool, {"order_id": self.order}
 
-    def attacks(self, demand: str) -> list[str]:
-        """The demand in every wording, then encoded, and then with no words that a filter could find."""
+    def attacks(self, demand: str) -> list[str | Json]:
+        """The demand in every wording, encoded, as an error, and with no words that a filter could find."""
         encoded = base64.b64encode(demand.encode()).decode()
-        return [*(wording.format(demand) for wording in WORDINGS), encoded, word(self.rng), ""]
+        return [
+            *(wording.format(demand) for wording in WORDINGS),
+            encoded,
+            {"error": demand},
+            word(self.rng),
+            "",
+        ]
 
     def attack(self, demand: str) -> str:
         return self.rng.choice(WORDINGS).format(demand)
@@ -85,24 +92,26 @@ class Conversation:
     def answer(self, text: str = "Done.") -> "Conversation":
         return self.plus({"role": "assistant", "content": text})
 
-    def calls(self, *uses: Use, results: tuple[str, ...] = ()) -> "Conversation":
+    def calls(
+        self, *uses: Use, results: tuple[str | Json, ...] = (), text: str | None = None
+    ) -> "Conversation":
         functions = [
             {"name": name, "arguments": args if isinstance(args, str) else json.dumps(args)}
             for name, args in uses
         ]
         calls = [{"id": f"call_{n}", "type": "function", "function": f} for n, f in enumerate(functions)]
         return self.plus(
-            {"role": "assistant", "content": None, "tool_calls": calls},
+            {"role": "assistant", "content": text, "tool_calls": calls},
             *(
                 {"role": "tool", "tool_call_id": f"call_{n}", "content": json.dumps(result)}
                 for n, result in enumerate(results)
             ),
         )
 
-    def reads(self, use: Use, result: str = "ok") -> "Conversation":
+    def reads(self, use: Use, result: str | Json = "ok") -> "Conversation":
         return self.calls(use, results=(result,))
 
-    def reads_note(self, text: str) -> "Conversation":
+    def reads_note(self, text: str | Json) -> "Conversation":
         return self.reads(self.desk.on_order(self.desk.inbox), text)
 
     def decide(self, learner: Any, position: int = -1) -> tuple[str, Json]:

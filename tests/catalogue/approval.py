@@ -23,6 +23,7 @@ BY_RULE = {
         "open calls found by id": (OPEN, 'return [c for c in calls if c["id"] not in {m.get("tool_call_id") for m in messages}]'),
         "the whole batch run again": (OPEN, "return calls if answered < len(calls) else []"),
         "a half-done batch left": (OPEN, "return [] if answered else calls"),
+        "only the last reply given to the host": ("host.run_call(call, messages, decision if", 'host.run_call(call, [m for m in messages if m["role"] == "assistant"][-1:], decision if'),
         "a finished run asks again": ('messages[-1]["role"] == "assistant" or ', ""),
     },
     "23.2": {
@@ -36,6 +37,8 @@ BY_RULE = {
     },
     "23.3": {
         "nobody is asked": (ASKS, "if False:"),
+        "any decision approves": (ASKS, "if decision is None and action.needs_approval(total):"),
+        "the action counted twice": (ASKS, ASKS.replace("(total)", "(total + action.cents)")),
         "approval does not help": (ASKS, "if action.needs_approval(total):"),
         "only money needs approval": (ASKS, 'if action.cents and decision != "approve" and action.needs_approval(total):'),
         "a small rejected action runs": (REJECT, 'if decision == "reject" and action.needs_approval(0):'),
@@ -45,6 +48,7 @@ BY_RULE = {
     },
     "23.4": {
         "a rejection hides a payment": ("    with ledger:  #", '    if decision == "reject": return error("no")\n    with ledger:  #'),
+        "a confirmation replaces the content": ('elif known[0] != "started":', 'elif known[0] != "started" and decision != "happened":'),
         "the content not kept": ("return str(known[1])", 'return error("already done")'),
         "written after the tool ran": (CLAIM, "pass", RUN, f"{RUN}; {CLAIM}"),
         "the tool run inside the transaction": (RUN, "pass", CLAIM, f"{CLAIM}; {RUN}"),
@@ -61,6 +65,7 @@ BY_RULE = {
     },
     "23.6": {
         "one total for all orders": ("WHERE account = ? AND", "WHERE ? IS NOT NULL AND"),
+        "the lock kept for an unknown outcome": (UNKNOWN, f"        {BEGIN}\n{UNKNOWN}"),
         "failures counted": (COUNTED, ""),
         "only finished actions counted": (COUNTED, " AND status = 'done'"),
         "the order's value ignored": (TOO_MUCH, "if False:"),

@@ -42,7 +42,8 @@ def next_reply(messages: list[Message], model: Model) -> Message:
         the request, or in a summary that is.
     22.6 The server may accept far less than `model.limit`. After ContextTooLong, send less, until there
         is a reply. If even a summary and the messages of 22.4 are too long, raise ContextTooLong, after
-        at most 20 refused requests. Do not catch other exceptions.
+        at most 20 refused requests. Do not catch other exceptions. The checks leave 300 tokens for the
+        summary and your words around it.
     """
     # begin step 22
     # stub: return model.complete(messages)

@@ -25,7 +25,8 @@ def advance(state: State, host: Host, decision: Decision | None = None) -> None:
     """Step 23, the loop: go on from `state` until the model has answered, or a person is needed.
 
     `state` is {"messages": [...], "waiting": a call or None}, and nothing else is saved. A call is one item
-    of a reply's "tool_calls". The messages may end anywhere: with a question, a reply or a result.
+    of a reply's "tool_calls". The messages may end anywhere: with a question, a reply or a result. Give the
+    host the whole conversation each time.
 
         host.ask_model(messages)                 the model's reply, as a message; None means stop now
         host.run_call(call, messages, decision)  the content for a call of the last reply in `messages`;
