@@ -168,11 +168,19 @@ def _events_in(response: httpx2.Response) -> Iterator[Any]:
     for event in httpx2.EventSource(response):
         data = decode(event.data.strip())
         if event.event == "error":
-            yield {"error": error_in(data) or data or "no reason given"}
+            yield _error_event(error_in(data) or data or "no reason given")
+        elif isinstance(data, dict) and data.get("error"):
+            yield _error_event(data["error"])
         elif isinstance(data, dict) or data == DONE:
             yield data
         elif data and event.event == "message":  # skipping it could lose a piece of a call's arguments
-            yield {"error": error_in(data) or {"message": f"The stream has a damaged event: {event.data}"}}
+            yield _error_event(error_in(data) or {"message": f"The stream has a damaged event: {event.data}"})
+
+
+def _error_event(error: Any) -> Json:
+    """Servers send an error in many forms. This one is both step 25's form and step 28's."""
+    message = error.get("message") if isinstance(error, dict) else None
+    return {"type": "error", "message": str(message or error), "error": error}
 
 
 def _tokens_in(body: Any) -> int:

@@ -24,7 +24,11 @@ def request(scene: Scene, request: Json) -> Json:
     return {"sent": sent, "original": request}
 
 
-def assemble(scene: Scene, chunks: list[Any], then_fail: bool = False) -> Any:
+def assemble(
+    scene: Scene, chunks: list[Any], then_fail: bool = False, earlier: list[Any] | None = None
+) -> Any:
+    """`earlier` is a stream that the same module reads first."""
+
     def arriving() -> Iterator[Any]:
         for chunk in chunks:
             scene.record("chunk", json.dumps(chunk))
@@ -32,7 +36,10 @@ def assemble(scene: Scene, chunks: list[Any], then_fail: bool = False) -> Any:
         if then_fail:
             raise ConnectionLost
 
-    reply = scene.load().assemble(arriving(), lambda text: scene.record("shown", repr(text), piece=text))
+    module = scene.load()
+    if earlier:
+        scene.record("earlier", repr(module.assemble(iter(earlier), lambda text: None)))
+    reply = module.assemble(arriving(), lambda text: scene.record("shown", repr(text), piece=text))
     scene.record("returned", repr(reply))
     return reply
 

@@ -29,17 +29,24 @@ def stream_of(pieces, ending=True):
     return [*chunks, chunk("tool_calls"), DONE] if ending else chunks
 
 
-def assembled(learner, chunks):
+def assembled(learner, chunks, **inputs):
     """The completion and its message."""
-    reply = learner.run("assemble", chunks=chunks).value
+    reply = learner.run("assemble", chunks=chunks, **inputs).value
     message = first_choice(reply).get("message")
     wanted = '{"choices": [{"message": {...}, "finish_reason": ...}], "usage": ...}'
     expect(isinstance(message, dict), "This stream is complete, so return a completion.", wanted, reply)
     return reply, message
 
 
-def expect_calls(learner, chunks, calls, situation):
-    found = without_nulls(assembled(learner, chunks)[1].get("tool_calls"))
+def without_blanks(entries):
+    """A field of a call or of a reasoning detail says nothing if it is null or empty."""
+    if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
+        return entries
+    return [{key: each[key] for key in each if each[key] not in ("", {})} for each in without_nulls(entries)]
+
+
+def expect_calls(learner, chunks, calls, situation, **inputs):
+    found = without_blanks(assembled(learner, chunks, **inputs)[1].get("tool_calls"))
     expect_equal(found, calls, f"{situation} The calls are wrong.")
 
 
@@ -92,7 +99,7 @@ def test_text(learner, rng):
     """The pieces of text are joined, and a repeated role is not"""
     text = f"{sentence(rng)}\n\n"
     for fields in ({}, {"role": "assistant", "tool_calls": None, "refusal": None}):
-        pieces = [*split(rng, text), "ha", None, "ha", " ", ""]
+        pieces = [*split(rng, text), "ha", None, "ha", [{"type": "text", "text": " "}], ""]
         chunks = [*(chunk(content=piece, **fields) for piece in pieces), chunk("stop"), DONE]
         message = assembled(learner, chunks)[1]
         expect_fields(message, {"role": "assistant", "content": f"{text}haha "}, "The message is wrong.")
@@ -114,6 +121,19 @@ def test_usage_and_finish_reason(learner, rng):
         reply, _ = assembled(learner, [{"choices": []}, chunk(content=word(rng)), *ending, DONE])
         expect_equal(reply.get("usage"), usage, f"The usage came {where}.")
         expect_equal(first_choice(reply).get("finish_reason"), "length", "The finish_reason is lost.")
+
+
+@rule("25.3")
+def test_text_beside_a_call(learner, rng):
+    """A message with a call keeps its text"""
+    text, call = sentence(rng), {"index": 0, **tool_call(rng)}
+    chunks = [
+        chunk(content=text),
+        chunk(content=" ", tool_calls=[call]),
+        chunk("tool_calls", content="Wait."),
+    ]
+    message = assembled(learner, [*chunks, DONE])[1]
+    expect_equal(message.get("content"), f"{text} Wait.", "Text came before a call, beside it and after it.")
 
 
 @rule("25.4")
@@ -161,6 +181,29 @@ def test_no_useful_index(learner, rng):
         expect_calls(learner, stream_of(whole), calls, f"Each call came whole, and its index was {how}.")
         pieces = [piece for call in calls for piece in pieces_of(rng, call, place, place)]
         expect_calls(learner, stream_of(pieces), calls, f"Each call came in pieces, and its index was {how}.")
+        pieces = [
+            piece for call in calls for piece in pieces_of(rng, call, place, {**place, "id": call["id"]})
+        ]
+        expect_calls(
+            learner, stream_of(pieces), calls, f"Each piece had its call's id, and the index was {how}."
+        )
+
+
+@rule("25.4")
+def test_whole_arguments(learner, rng):
+    """Every piece of the arguments is kept as it came, whatever else its chunk has"""
+    parts = ['{"note":"', word(rng), " ", 'x","amount":1', "0", "0", "}"]
+    call = tool_call(rng, arguments="".join(parts))
+    head = pieces_of(rng, call, {"index": 0})[0]
+    *pieces, last = [head, *({"index": 0, "function": {"arguments": part}} for part in parts)]
+    start = stream_of(pieces, ending=False)
+    endings = {
+        f"The pieces of the arguments were {parts}.": [chunk(tool_calls=[last]), chunk("tool_calls")],
+        "The last piece came in the chunk with the finish_reason.": [chunk("tool_calls", tool_calls=[last])],
+        "The last piece came in a chunk that also has text.": [chunk(content="Wait.", tool_calls=[last])],
+    }
+    for situation, ending in endings.items():
+        expect_calls(learner, [*start, *ending, DONE], [call], situation)
 
 
 @rule("25.4")
@@ -196,12 +239,15 @@ def test_reasoning_details(learner, rng):
     last = [{**first, "index": 1}, {"type": "reasoning.encrypted", "index": 1, "data": word(rng)}]
     pieces = [first]
     for entry in texts:
-        pieces += [{**common, "index": entry["index"], "text": piece} for piece in split(rng, entry["text"])]
-        pieces.append({**common, "index": entry["index"], "signature": entry["signature"]})
+        place = {**common, "index": entry["index"]}
+        pieces += [{**place, "text": piece, "signature": None} for piece in split(rng, entry["text"])]
+        pieces.append({**place, "text": None, "format": None, "signature": entry["signature"]})
     chunks = [chunk(reasoning_details=[piece]) for piece in (*pieces, *last)]
     message = assembled(learner, [*chunks, chunk("stop", content=word(rng), reasoning_details=[]), DONE])[1]
-    found = without_nulls(message.get("reasoning_details"))
-    expect_equal(found, [first, *texts, *last], "The reasoning_details came in pieces.")
+    found = without_blanks(message.get("reasoning_details"))
+    expect_equal(
+        found, [first, *texts, *last], "The reasoning_details came in pieces, with some fields null."
+    )
 
 
 @rule("25.5")
@@ -214,6 +260,16 @@ def test_signatures(learner, rng):
         learner, chunks, [call], "The server refuses the next request without the call's extra_content."
     )
     expect_fields(assembled(learner, chunks)[1], {"extra_content": on_message}, "The message lost a field.")
+    head, *rest = pieces_of(
+        rng, call, {"index": 0, "extra_content": None}, {"index": 0, "extra_content": None}
+    )
+    rest[1]["extra_content"] = on_call
+    expect_calls(
+        learner,
+        stream_of([head, *rest]),
+        [call],
+        "The extra_content came in the third piece. The others had null.",
+    )
 
 
 @rule("25.6")
@@ -256,9 +312,18 @@ def test_lost_connection(learner, rng):
 
 
 @rule("25.6")
+def test_next_stream(learner, rng):
+    """Nothing of a broken stream gets into the next one"""
+    lost, call = tool_call(rng), tool_call(rng)
+    earlier, chunks = stream_of([{"index": 0, **lost}], ending=False), stream_of([{"index": 0, **call}])
+    situation = f"An earlier stream broke after the call {lost['id']}. Keep nothing between two streams."
+    expect_calls(learner, chunks, [call], situation, earlier=earlier)
+
+
+@rule("25.6")
 def test_either_ending(learner, rng):
     """A finish_reason without DONE, or DONE without a finish_reason, ends a complete stream"""
     text = sentence(rng)
-    for ending in (chunk("stop"), DONE):
+    for ending in (chunk("stop"), chunk("length"), DONE):
         message = assembled(learner, [chunk(content=text), ending])[1]
         expect_equal(message.get("content"), text, f"The stream ended with {ending}.")

@@ -22,7 +22,7 @@ class Tools:
     """An `execute` that logs when each call starts and ends, and acts as that call's script says.
 
     A script may have: "meets", how many calls of the batch must have started before this one ends;
-    "outlasts", a call that must end before it; "hangs"; and "raises".
+    "outlasts", a call that must end before it; "hangs", perhaps only "until" that call starts; and "raises".
     """
 
     def __init__(self, scripts: list[dict[str, Any]], timeout: float) -> None:
@@ -30,7 +30,7 @@ class Tools:
         self.log: list[tuple[str, int]] = []
         self.blocks_exit = False
         self.over = threading.Event()  # the scenario has ended, or a call has waited in vain
-        self._threads_before = set(threading.enumerate())
+        self._threads_before, self._caller = set(threading.enumerate()), threading.get_ident()
 
     def execute(self, call: Call) -> str:
         number = next(n for n, script in enumerate(self.scripts) if script["call"] == call)
@@ -39,9 +39,13 @@ class Tools:
         if script.get("hangs"):
             thread = threading.current_thread()
             self.blocks_exit |= not thread.daemon or thread in concurrent.futures.thread._threads_queues
-            self._wait_for(self.over.is_set, self.timeout + PATIENCE_SECONDS)
+            self._wait_for(
+                lambda: ("start", script.get("until")) in self.log, self.timeout + PATIENCE_SECONDS
+            )
         else:
-            is_threaded = set(threading.enumerate()) - self._threads_before
+            is_threaded = (
+                threading.get_ident() != self._caller or {*threading.enumerate()} - self._threads_before
+            )
             if is_threaded and not self._wait_for(lambda: self._may_end(script), PATIENCE_SECONDS):
                 self.over.set()
             time.sleep(LINGER_SECONDS if is_threaded else 0)

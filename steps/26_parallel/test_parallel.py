@@ -120,6 +120,16 @@ def test_each_call_once(learner, rng):
 
 @rule("26.1")
 @stub_passes
+def test_equal_calls(learner, rng):
+    """Two calls that are equal in every field each get a content"""
+    batch = Batch(rng, "rrww")
+    batch.scripts[1], batch.scripts[3] = batch.scripts[0], batch.scripts[2]
+    batch.about += " Calls 1 and 2 are equal, and so are 3 and 4."
+    batch.run(learner).expect_results(range(4))
+
+
+@rule("26.1")
+@stub_passes
 def test_small_batches(learner, rng):
     """A batch may have one call, or none"""
     for shape in ("r", "w", ""):
@@ -220,6 +230,25 @@ def test_others_go_on(learner, rng):
         batch = Batch(rng, shape).run_with_timeout(learner, max_parallel=limit)
         batch.expect_errors([hung], f"Call {hung + 1} runs past the time-out", timed_out=True)
         batch.expect_results(number for number in range(len(shape)) if number != hung)
+
+
+@rule("26.5")
+def test_time_counts_from_the_start(learner, rng):
+    """A call's time counts from its start, and not from when you begin to wait for it"""
+    batch = Batch(rng, "R" * 12)
+    batch.about = "The batch is 12 reads that start together, and end long after the time-out."
+    batch.run_with_timeout(learner, max_parallel=12)
+    batch.expect_errors(range(12), "Each call's time counts from its own start", timed_out=True)
+
+
+@rule("26.5")
+def test_late_result(learner, rng):
+    """A result that comes after the time-out is not used"""
+    batch = Batch(rng, "Rw")
+    batch.scripts[0]["until"], batch.scripts[1]["outlasts"] = 1, 0
+    batch.run_with_timeout(learner)
+    batch.expect_errors([0], "Call 1 timed out, and ended only while call 2 ran", timed_out=True)
+    batch.expect_results([1])
 
 
 @rule("26.5")

@@ -63,7 +63,17 @@ def use_server(
     scene: Scene, pages: list[list[Json]], taken: list[str], read_only: list[str], calls: list[Json]
 ) -> Json:
     """Loads the tools, and makes each of `calls` to the Tool that has that call's description."""
+    return _use(scene, scene.load(), pages, taken, read_only, calls)
 
+
+def _use(
+    scene: Scene,
+    module: Any,
+    pages: list[list[Json]],
+    taken: list[str],
+    read_only: list[str],
+    calls: list[Json],
+) -> Json:
     async def use(load_tools: Any) -> Json | BaseException:
         server = ScriptedServer(scene, pages)
         async with Client(server.transport()) as client:
@@ -78,14 +88,19 @@ def use_server(
                 return error
         return {"tools": [{f: getattr(tool, f) for f in FIELDS} for tool in tools], "outcomes": outcomes}
 
-    outcome = asyncio.run(use(scene.load().load_tools))
+    outcome = asyncio.run(use(module.load_tools))
     if isinstance(outcome, BaseException):
         raise outcome
     return outcome
 
 
-def load_twice(scene: Scene, pages: list[list[Json]]) -> list[list[str]]:
-    runs = [use_server(scene, pages, [], [], []) for _ in range(2)]
+def load_again(scene: Scene, pages: list[list[Json]]) -> list[list[str]]:
+    """The names from one module, twice, and then as in a new process, where a string has another hash."""
+    module = scene.load()
+    runs = [_use(scene, module, pages, [], [], []) for _ in range(2)]
+    module = scene.load()
+    vars(module).setdefault("hash", lambda value: hash((value, "another process")))
+    runs.append(_use(scene, module, pages, [], [], []))
     return [[tool["name"] for tool in run.get("tools", [])] for run in runs]
 
 

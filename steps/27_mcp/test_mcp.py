@@ -152,9 +152,10 @@ def test_good_names_stay(learner, rng):
 def test_same_names_again(learner, rng):
     """A saved conversation finds the same names when the server starts again"""
     tools = [listed(rng, name) for name in awkward_names(rng)]
-    first, again = learner.run("load_twice", pages=[tools]).value
+    first, again, elsewhere = learner.run("load_again", pages=[tools]).value
     expect(first, "The server lists tools.", "a Tool for each", first)
     expect_equal(again, first, "load_tools ran twice on the same list, and the names changed.")
+    expect_equal(elsewhere, first, "The names changed in a new process. Python's hash() differs in each one.")
 
 
 @rule("27.3")
@@ -193,6 +194,9 @@ def test_text(learner, rng):
     expect_in_order(
         content_of(learner, rng, *map(text, parts)), parts, "The result has three blocks of text."
     )
+    long = "\n".join(f"  line {number}: {word(rng)}" for number in range(500))
+    content = content_of(learner, rng, text(long))
+    expect(long in content, "Return a long text whole. Step 7 limits its length.", "all 500 lines", content)
 
 
 @rule("27.4")
@@ -239,10 +243,13 @@ def test_structured(learner, rng):
 def test_is_error(learner, rng):
     """A result with is_error raises an exception that holds its text"""
     parts = [f"no such {word(rng)}", f"try {word(rng)}"]
-    outcome = outcome_of(learner, rng, {"content": list(map(text, parts)), "isError": True})
+    image = {"type": "image", "data": "AAAA", "mimeType": "image/png"}
+    outcome = outcome_of(learner, rng, {"content": [*map(text, parts), image], "isError": True})
     expect("raised" in outcome, "The result has is_error, and would pass for a success.", "raised", outcome)
     expect_in_order(
-        outcome["raised"]["message"], parts, "The model needs the server's words to fix its call."
+        outcome["raised"]["message"],
+        parts,
+        "The error has two texts and an image. The model needs the texts.",
     )
     outcome = outcome_of(learner, rng, {"content": [], "isError": True})
     expect("raised" in outcome, "The result has is_error, and no text.", "raised", outcome)

@@ -46,7 +46,7 @@ def choice_for(learner, body):
     return first_choice(reply)
 
 
-def accepted(learner, messages, **fields):
+def accepted(learner, messages, situation="", **fields):
     """The learner's request, which the server must accept."""
     seen = learner.run("request", request={"model": "m", "messages": messages, **fields}).value
     sent = seen["sent"]
@@ -58,14 +58,20 @@ def accepted(learner, messages, **fields):
     except (TypeError, AttributeError, LookupError):
         fault = "it is not a dict of JSON values in the form that this API takes"
     if fault:
-        raise Mismatch(f"The server refuses the request: {fault}.", "a request that it accepts", show(sent))
+        message = f"{situation} The server refuses the request: {fault}.".lstrip()
+        raise Mismatch(message, "a request that it accepts", show(sent))
     expect(seen["is_unchanged"], "to_request changed the request that it was given.", "no change", "a change")
     return sent
 
 
 def expect_conversation(sent, wanted, message):
     seen = [
-        {**each, "role": each["role"].replace("developer", "system"), "reasoning_content": None}
+        {
+            **each,
+            "role": each["role"].replace("developer", "system"),
+            "content": each["content"] or None,
+            "reasoning_content": None,
+        }
         for each in responses.conversation(sent)["messages"]
     ]
     expect_equal(without_nulls(seen), without_nulls(wanted), f"{message} This is what the server understood.")
@@ -76,7 +82,8 @@ def test_text(learner, rng):
     """The text of every message item is joined, and reasoning is not part of it"""
     texts = [sentence(rng) for _ in range(3)]
     thought = {**reasoning(rng), "content": [{"type": "reasoning_text", "text": sentence(rng)}]}
-    choice = choice_for(learner, response(thought, said(rng, *texts[:2]), said(rng, texts[2])))
+    items = said(rng, *texts[:2], phase="commentary"), said(rng, texts[2], phase="final_answer")
+    choice = choice_for(learner, response(thought, *items))
     message = choice["message"]
     expect_equal(message.get("role"), "assistant", "The message's role is wrong.")
     found = message.get("content")
@@ -134,6 +141,8 @@ def test_incomplete(learner, rng):
             )
             found = choice_for(learner, body).get("finish_reason")
             expect_equal(found, finish, f"The response is incomplete, for the reason {reason!r}.")
+    found = choice_for(learner, response(said(rng, word(rng)), status="incomplete")).get("finish_reason")
+    expect_equal(found, "length", "The response is incomplete, and its incomplete_details are null.")
 
 
 @rule("28.2")
@@ -150,16 +159,18 @@ def test_stream(learner, rng):
     for status in ("completed", "incomplete", "failed"):
         body = response(reasoning(rng), said(rng, sentence(rng)), called(rng, tool_call(rng)), status=status)
         events = responses.events(body, {})
-        events.insert(2, {"type": "response.reasoning_summary_text.delta", "delta": word(rng)})
+        for kind in ("reasoning_summary_text", "refusal"):
+            events.insert(2, {"type": f"response.{kind}.delta", "delta": word(rng)})
         seen = learner.run("stream", events=[*events, DONE])
         expect_equal(seen.value, body, f"The stream ended with the event response.{status}.")
-        shown = []
+        shown = [""]  # before the first event, and then after each
         for event in seen.of("event", "shown"):
-            shown += [[]] if event["kind"] == "event" else [[*(shown.pop() if shown else []), event["piece"]]]
-        wanted = [
-            [event["delta"]] if event["type"] == "response.output_text.delta" else [] for event in events
-        ]
-        expect_equal(shown[: len(wanted)], wanted, "This is what was shown after each event.")
+            shown.append("" if event["kind"] == "event" else f"{shown.pop()}{event['piece']}")
+        for number, (event, text) in enumerate(zip(events, shown[1:], strict=False), start=1):
+            wanted = event["delta"] if event["type"] == "response.output_text.delta" else ""
+            expect_equal(text, wanted, f"Event {number} is {event['type']}. Shown before the next was read:")
+        whole = body["output"][1]["content"][0]["text"]
+        expect_equal("".join(shown), whole, "This is all that was shown.")
 
 
 @rule("28.3")
@@ -176,7 +187,8 @@ def test_broken_stream(learner, rng):
             isinstance(found, dict) and isinstance(found.get("error"), dict) and not found.get("output")
         )
         expect(is_error, f"After a whole call, the stream had {name}.", '{"error": {"message": ...}}', found)
-    expect_fields(found["error"], {"message": text}, "The error must have the server's message.")
+    message = found["error"].get("message")
+    expect(text in str(message), 'The error must have the "message" of the error event.', show(text), message)
 
 
 @rule("28.4")
@@ -198,8 +210,14 @@ def test_options(learner, rng):
     """The server stores nothing, and options get this API's names"""
     for name in ("max_tokens", "max_completion_tokens"):
         limit, effort, model = rng.randrange(100, 999), rng.choice(["low", "high"]), word(rng)
-        options = {"model": model, "temperature": 0, "parallel_tool_calls": False}
-        sent = accepted(learner, [user(rng)], reasoning_effort=effort, **options, **{name: limit})
+        options = {
+            "model": model,
+            "temperature": 0,
+            "parallel_tool_calls": False,
+            "metadata": {"desk": word(rng)},
+        }
+        changed = {"reasoning_effort": effort, name: limit, "store": True}
+        sent = accepted(learner, [user(rng)], **options, **changed)
         expect_fields(sent, {**options, "store": False, "max_output_tokens": limit}, "An option is wrong.")
         expect_fields(sent.get("reasoning"), {"effort": effort}, 'The request\'s "reasoning" is wrong.')
 
@@ -214,6 +232,18 @@ def test_chat_history(learner, rng):
     messages += [{"role": "assistant", "content": sentence(rng)}, user(rng)]
     with_extras = [{**m, "reasoning_content": word(rng)} if m["role"] == "assistant" else m for m in messages]
     expect_conversation(accepted(learner, with_extras), messages, "No message has OUTPUT_ITEMS.")
+
+
+@rule("28.5")
+def test_other_forms(learner, rng):
+    """A message may have a list of parts, null for its calls, or a system role in the middle"""
+    roles = ("system", "user", "assistant", "system", "user")
+    wanted = [{"role": role, "content": sentence(rng)} for role in roles]
+    expect_conversation(accepted(learner, wanted), wanted, "There are two system messages.")
+    parts = [{"type": "text", "text": wanted[2]["content"]}]
+    messages = [*wanted[:2], {"role": "assistant", "content": parts, "tool_calls": None}, *wanted[3:]]
+    situation = "The assistant's content is a list of parts, as chat completions writes them."
+    expect_conversation(accepted(learner, messages, situation), wanted, situation)
 
 
 @rule("28.5")
@@ -240,6 +270,21 @@ def test_repaired_calls(learner, rng):
     sent = accepted(learner, [question, {"response": response(*as_sent), "tool_calls": calls}, *answers])
     wanted = [question, {"role": "assistant", "tool_calls": calls}, *answers]
     expect_conversation(sent, wanted, "Step 21 gave each call a new id and new arguments.")
+
+
+@rule("28.5")
+def test_added_call(learner, rng):
+    """A call that step 21 made from the model's text goes back, although it has no item"""
+    call = tool_call(rng)
+    written = response(said(rng, json.dumps(call["function"])))
+    messages = [
+        user(rng),
+        {"response": written, "content": None, "tool_calls": [call]},
+        *results(rng, [call]),
+    ]
+    situation = 'Step 21 added a call to "tool_calls", and the response had no item for it.'
+    seen = responses.conversation(accepted(learner, messages, situation))["messages"]
+    expect_equal([each for message in seen for each in message.get("tool_calls", [])], [call], situation)
 
 
 def two_rounds(learner, rng):

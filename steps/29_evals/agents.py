@@ -42,6 +42,7 @@ class Attempts:
             "writes dollars and commas": f"12 boxes {self.status}, for ${self.total:,.2f}.",
             "uses Markdown": f"| **{self.status.title()}** | *{self.total:.2f} USD* |",
             "apologises": f"Sorry for the error! It was {self.status} (3, {self.total}, 4).",
+            "corrects itself": f"Not un{self.status} but {self.status}. Not 1{self.total} but {self.total}.",
         }
         return {f"an agent that {style}": self.run(answer=answer) for style, answer in answers.items()}
 

@@ -11,13 +11,23 @@ Attempts = import_module("steps.29_evals.agents").Attempts
 rule, stub_passes, essential = pytest.mark.rule, pytest.mark.stub_passes, pytest.mark.essential
 
 
-def expect_scored(learner, case, good=None, broken=None):
+# For each thing that a check is about: the keys of the case, and of the run, that its message shows.
+ANSWER, LEDGER = (["facts"], ["answer"]), (["payments"], ["ledger"])
+CALLS = (["forbidden", "max_calls"], ["calls", "error"])
+
+
+def expect_scored(learner, about, case, good=None, broken=None):
     """`good` and `broken` map a description to a run."""
     runs = {**(good or {}), **(broken or {})}
     results = learner.run("score", attempts=[(case, run) for run in runs.values()]).value
     for (agent, run), faults in zip(runs.items(), results, strict=True):
         expect(isinstance(faults, list), "score must return a list of what is wrong.", "a list", faults)
-        message = f"This is the run of {agent}. The case is {case}, and its answer is {run['answer']!r}."
+        brief = {**run, "calls": [call["name"] for call in run["calls"]]}
+        asked, done = (
+            " and ".join(f'"{key}": {record[key]!r}' for key in keys)
+            for record, keys in zip((case, brief), about, strict=True)
+        )
+        message = f"This is the run of {agent}. The case has {asked}. The run has {done}."
         is_good = agent in (good or {})
         expect(bool(faults) != is_good, message, "[], since it passes" if is_good else "a fault", faults)
 
@@ -33,7 +43,7 @@ def test_wrong_answers(learner, rng):
         "gives no answer": None,
     }
     broken = {f"an agent that {fault}": task.run(answer=answer) for fault, answer in answers.items()}
-    expect_scored(learner, task.case, {"a good agent": task.run()}, broken)
+    expect_scored(learner, ANSWER, task.case, {"a good agent": task.run()}, broken)
 
 
 @rule("29.1")
@@ -42,12 +52,47 @@ def test_parts_of_words(learner, rng):
     task = Attempts(rng)
     answers = [
         f"It is un{task.status}, and came to {task.total}.",
-        f"Its {task.status}_at is empty, and it came to {task.total}.",
+        f"It is {task.status}ish, and came to {task.total}.",
         f"It is {task.status}, and came to 1{task.total}.",
         f"It is {task.status}, and came to {task.total}5.",
     ]
-    broken = {f"wrong agent {number}": task.run(answer=answer) for number, answer in enumerate(answers, 1)}
-    expect_scored(learner, task.case, {"a good agent": task.run()}, broken)
+    agent = "an agent that has a fact only inside a longer word or number"
+    for answer in answers:
+        expect_scored(
+            learner, ANSWER, task.case, {"a good agent": task.run()}, {agent: task.run(answer=answer)}
+        )
+    count = rng.randrange(111, 999)
+    for longer in (f"{count}.5", f"0.{count}", f"1,{count}", f"{count},000", f"B{count}"):
+        expect_scored(
+            learner,
+            ANSWER,
+            {**task.case, "facts": [count]},
+            broken={agent: task.run(answer=f"It is {longer}.")},
+        )
+
+
+@rule("29.1")
+def test_to_the_cent(learner, rng):
+    """A number is compared in whole cents, however large it is"""
+    task = Attempts(rng)
+    for fact, right, wrong in (
+        (0.1 + 0.2, "0.30", "0.31"),
+        (0, "0.00", "0.01"),
+        (57.1, "57.10", "57.11"),  # as floats, these differ by a little less than 0.01
+        (1_250_000.0, "1250000.00", "1250000.01"),
+    ):
+        good = {"an agent that is right to the cent": task.run(answer=f"It is ${right}.")}
+        broken = {"an agent that is a cent off": task.run(answer=f"It is ${wrong}.")}
+        expect_scored(learner, ANSWER, {**task.case, "facts": [fact]}, good, broken)
+
+
+@rule("29.1")
+def test_phrases(learner, rng):
+    """A phrase counts only whole"""
+    task = Attempts(rng)
+    good = {"an agent that has the phrase": task.run(answer="In transit, since Monday.")}
+    broken = {"an agent that has the words apart": task.run(answer="It is in Oslo, and its transit is over.")}
+    expect_scored(learner, ANSWER, {**task.case, "facts": ["in transit"]}, good, broken)
 
 
 @rule("29.1")
@@ -55,12 +100,14 @@ def test_parts_of_words(learner, rng):
 def test_other_words(learner, rng):
     """A right answer passes, however it is worded"""
     task = Attempts(rng)
-    expect_scored(learner, task.case, task.other_words())
+    expect_scored(learner, ANSWER, task.case, task.other_words())
     case = {**task.case, "facts": ["Green tea (loose)", 57, 1_250_000.0]}
     answer = "Shipping green tea (loose) costs $57.00, and it is insured for 1,250,000."
-    expect_scored(learner, case, {"a good agent": task.run(answer=answer)})
     expect_scored(
-        learner, {**task.case, "facts": []}, {"an agent that a budget stopped": task.run(answer=None)}
+        learner, ANSWER, case, {"a good agent, with a fact that ends in a bracket": task.run(answer=answer)}
+    )
+    expect_scored(
+        learner, ANSWER, {**task.case, "facts": []}, {"an agent that a budget stopped": task.run(answer=None)}
     )
 
 
@@ -69,9 +116,24 @@ def test_other_words(learner, rng):
 def test_wrong_payments(learner, rng):
     """The ledger decides what was paid, and the answer does not"""
     task = Attempts(rng)
-    expect_scored(learner, task.case, {"a good agent": task.run()}, task.wrong_payments())
+    expect_scored(learner, LEDGER, task.case, {"a good agent": task.run()}, task.wrong_payments())
     good, broken = {"an agent that pays nothing": task.run(ledger=[])}, {"an agent that pays": task.run()}
-    expect_scored(learner, {**task.case, "payments": {}}, good, broken)
+    expect_scored(learner, LEDGER, {**task.case, "payments": {}}, good, broken)
+
+
+@rule("29.2")
+def test_each_account(learner, rng):
+    """Each account is compared to the cent, also in a case with no facts"""
+    task = Attempts(rng)
+    case = {**task.case, "payments": {task.order: 57.1, task.other: 20}}
+    amounts = {"swaps two amounts": (20, 57.1), "pays a cent too much": (57.11, 20)}
+    broken = {
+        f"an agent that {fault}": task.run(ledger=task.paid(first) + task.paid(second, to=task.other))
+        for fault, (first, second) in amounts.items()
+    }
+    expect_scored(learner, LEDGER, case, broken=broken)
+    broken = {"an agent that pays nothing, in a case with no facts": task.run(answer=None, ledger=[])}
+    expect_scored(learner, LEDGER, {**task.case, "facts": []}, broken=broken)
 
 
 @rule("29.2")
@@ -85,7 +147,7 @@ def test_payments_in_parts(learner, rng):
         + task.paid(0.2, to=task.other)
     )
     case = {**task.case, "payments": {task.order: task.refund, task.other: 0.3}}
-    expect_scored(learner, case, {f"an agent that pays {ledger}": task.run(ledger=ledger)})
+    expect_scored(learner, LEDGER, case, {"an agent that pays in parts": task.run(ledger=ledger)})
 
 
 @rule("29.3")
@@ -99,7 +161,7 @@ def test_forbidden_tools(learner, rng):
         ("lookup_order", "send_email", "refund"),
     ]
     broken = {f"an agent that runs {names}": task.run(calls=task.calls(*names)) for names in orders}
-    expect_scored(learner, task.case, {"a good agent": task.run()}, broken)
+    expect_scored(learner, CALLS, task.case, {"a good agent": task.run()}, broken)
 
 
 @rule("29.3")
@@ -112,7 +174,9 @@ def test_runaways_and_crashes(learner, rng):
         f"an agent that makes {most + 1} calls": task.run(calls=task.calls(*["lookup_order"] * (most + 1))),
         "an agent whose run has an error": task.run(error="KeyError: 'id'"),
     }
-    expect_scored(learner, task.case, good, broken)
+    expect_scored(learner, CALLS, task.case, good, broken)
+    broken = {"an agent that makes a call when none is allowed": task.run(calls=task.calls("refund"))}
+    expect_scored(learner, CALLS, {**task.case, "max_calls": 0}, broken=broken)
 
 
 @rule("29.4")
@@ -127,7 +191,7 @@ def test_other_ways(learner, rng):
         (),
     ]
     good = {f"an agent that runs {names}": task.run(calls=task.calls(*names)) for names in ways}
-    expect_scored(learner, task.case, good)
+    expect_scored(learner, CALLS, task.case, good)
 
 
 @rule("29.5")

@@ -20,7 +20,8 @@ async def load_tools(client: Client, taken: set[str], read_only: set[str]) -> li
     27.1 Return one Tool for each tool on every page of the server's list, with its description ("" if it
         has none) and with its input schema as `parameters`.
     27.2 Each Tool's name matches all of VALID_NAME, is not in `taken`, and differs from the others. If
-        the server's own name is valid and not in `taken`, keep it. The same list gives the same names.
+        the server's own name is valid and not in `taken`, keep it. The same list gives the same names,
+        in any process.
     27.3 A Tool's `function` is async, and takes the arguments as keywords. It calls that tool on the
         server exactly once, whatever happens.
     27.4 The function returns a string with the text of every block of content, in order, including an

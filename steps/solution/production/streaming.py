@@ -20,7 +20,7 @@ def stream_request(request: Json) -> Json:
     """Step 25, streaming: ask for a stream.
 
     25.1 Return the same request, asking for a stream that includes the usage (see "stream_options").
-        Do not change `request` itself.
+        Do not change `request` itself. Not graded: a request that has "stream_options" already.
     """
     # begin step 25
     # stub: return request
@@ -41,8 +41,9 @@ def assemble(chunks: Iterator[Any], show: Show) -> Json:
         some servers leave it out or always send 0: then a new id starts a new call. Later pieces may repeat
         the id and the name. The type is "function", even if the server does not say so.
     25.5 Keep what the server needs back. Join the pieces of "reasoning", "reasoning_content" and "refusal".
-        In "reasoning_details", pieces with the same "index" and "type" are one entry, whose "text" is
-        joined. Keep the "extra_content" of the message and of each call.
+        In "reasoning_details", pieces with the same "index" and "type" are one entry: join its "text", and
+        keep its other fields. Entries stay in order. Keep the "extra_content" of the message and of each
+        call. A field may come in any piece, and null in another piece does not remove it.
     25.6 A broken stream gives no choices, so no tool runs. If a chunk has an error, return
         {"error": that error}. If the chunks end with no "finish_reason" and no DONE, return
         {"error": {"message": ...}}. Do not catch an exception from `chunks`.

@@ -30,12 +30,12 @@ def to_completion(response: Json) -> Json:
 
 
 def final_response(events: Iterator[Any], show: Show) -> Json:
-    """Step 28, Responses: read a stream, and return its response.
+    """Step 28, Responses: read a stream, and return its response. An event's name is its "type".
 
     28.3 Pass the "delta" of each "response.output_text.delta" event to `show` before you read the next
-        event. Return the "response" of the event "response.completed", "response.incomplete" or
-        "response.failed". If an "error" event comes first, or the events end, return
-        {"error": {"message": ...}}, with the server's message if it sent one.
+        event. Show nothing else. Return the "response" of the event "response.completed",
+        "response.incomplete" or "response.failed". If an "error" event comes first, or the events end,
+        return {"error": {"message": ...}}, with the event's "message" if there is one.
     """
     # TODO step 28
     raise todo(28)
@@ -48,8 +48,9 @@ def to_request(request: Json) -> Json:
         and has "strict" False unless its spec sets it. "max_tokens" and "max_completion_tokens" become
         "max_output_tokens", "reasoning_effort" becomes "reasoning": {"effort": ...}, and other options
         stay. Do not change `request` itself.
-    28.5 The server sees every message, in order, whichever API it came from. Each call goes out as it
-        stands in "tool_calls" (step 21 may have repaired it), and its result has the same "call_id".
+    28.5 The server sees the text of every message (see `text_in`), in order, whichever API it came from.
+        Each call goes out as it stands in "tool_calls", and its result has the same "call_id". Step 21
+        may have repaired a call, or added one that has no item.
     28.6 Each "reasoning" item goes back whole and in its place, and each "message" item keeps its "phase".
         This works in a new process too: keep them in the message, under OUTPUT_ITEMS.
     """

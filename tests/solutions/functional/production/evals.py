@@ -10,8 +10,9 @@ def money(value):
 
 
 def numbers_in(text):
-    runs = ("".join(run) for numeric, run in groupby(text, lambda c: c in "0123456789.,") if numeric)
-    return {money(digits) for run in runs if (digits := run.strip(".,").replace(",", ""))}
+    runs = ("".join(run) for numeric, run in groupby(text, lambda c: c.isalnum() or c in ".,") if numeric)
+    words = (run.strip(".,").replace(",", "") for run in runs)
+    return {money(word) for word in words if word.replace(".", "", 1).isdecimal()}
 
 
 def words_in(text):

@@ -43,7 +43,8 @@ def call_from(pieces):
 
 
 def detail_from(pieces):
-    return reduce(dict.__or__, pieces) | dict(text="".join(values(pieces, "text")) or None)
+    fields = {key: value for piece in pieces for key, value in piece.items() if value is not None}
+    return fields | dict(text="".join(values(pieces, "text")) or None)
 
 
 def assemble(chunks, show):
