@@ -232,7 +232,13 @@ def test_a_syntax_error_is_named_and_blamed_on_no_rule(lab, command, status):
     (lab / AGENT).write_bytes(KEY + b"while True\n")
     said = agentlab(*command.split(), cwd=lab, status=status)
     assert "Your file cannot be imported" in said and "SyntaxError" in said and "while True" in said
-    assert not re.search(r"(?m)^ +rule ", said)
+    assert not re.search(r"(?m)^ +rule ", said) and "This agent would" not in unwrapped(said)
+
+
+@pytest.mark.parametrize("command", ["trial", "replay loop"])
+def test_a_file_that_is_not_source_is_named_once(lab, command):
+    (lab / AGENT).write_bytes(KEY.decode().encode("utf-16"))
+    assert unwrapped(agentlab(*command.split(), cwd=lab, status=1)).count("saved as UTF-16 text") == 1
 
 
 def test_what_submit_says_is_what_grade_gives(lab):

@@ -142,8 +142,9 @@ def test_a_project_s_tests_pass_on_any_agent(style, tmp_path):
     [
         (KEY + b"def (", r"lab/agent.py, line \d+: invalid syntax"),
         (KEY + b"from tools import refund", "imports refund from Northwind's tools"),
+        (KEY.decode().encode("utf-16"), "lab/agent.py was saved as UTF-16 text"),
     ],
-    ids=["syntax", "import"],
+    ids=["syntax", "import", "UTF-16"],
 )
 def test_an_agent_that_cannot_work_there_is_refused(source, cause):
     with pytest.raises(InputError, match=cause):

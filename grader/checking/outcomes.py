@@ -61,6 +61,12 @@ class StepResult:
     def complete(self) -> bool:
         return not self.failed
 
+    @property
+    def import_failure(self) -> Failure | None:
+        """A file that cannot be imported does nothing, good or bad, so no screen speaks of its harm."""
+        failures = (check.failure for check in self.checks if check.failure)
+        return next((failure for failure in failures if failure.kind == "import"), None)
+
     def to_json(self) -> dict[str, Any]:
         checks = [
             {

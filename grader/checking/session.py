@@ -7,6 +7,7 @@ from grader.checking.budget import Budget
 from grader.checking.launchers import Launchers
 from grader.checking.workers import Workers
 from grader.course import Files, Step
+from grader.course.source_files import not_source
 from grader.sandbox.observation import Event, Observation
 from grader.sandbox.reply import Reply
 from grader.sandbox.watchdog import Allowance
@@ -119,7 +120,8 @@ class Session:
             answer = self._workers.run(self._shared(), scenario, self._budget.import_allowance())
             self._budget.spend(answer.usage.seconds)
             if (seen := answer.replies[0].observation).raised or seen.stopped:
-                return answer.replies[0]
+                saved_wrongly = not_source(file, self.files[file])
+                return Reply.stopped(saved_wrongly, "failed") if saved_wrongly else answer.replies[0]
             if answer.usage.seconds > least or self._workers.threads > threads:
                 self._slow_imports[file] = answer.usage.seconds
                 break

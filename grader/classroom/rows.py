@@ -142,6 +142,5 @@ def _note(row: Row) -> str:
 
 
 def _import_failure(row: Row) -> list[str]:
-    failures = (check.failure for result in row.results for check in result.checks if check.failure)
-    first = next((failure for failure in failures if failure.kind == "import"), None)
+    first = next(filter(None, (result.import_failure for result in row.results)), None)
     return [f"{first.message[:300]} ({first.where})"] if first else []

@@ -65,7 +65,7 @@ def _show_failures(course: Course, result: StepResult, begun: StepResult, with_c
         f", and {verdict.not_run} did not run" if verdict.not_run else "",
         f". That earns {score.points:g} of {score.worth:g} points." if score.worth else ".",
     )
-    if score.cap_note and with_cap:
+    if score.cap_note and with_cap and not result.import_failure:
         say((score.cap_note, "yellow"), indent=2)
     if others := verdict.causes[1:]:
         say()

@@ -28,7 +28,8 @@ def show_overview(course: Course, results: Results, files: Files, notes: dict[in
         else:
             say((f"·{name}{'not checked' if step.number in notes else 'elective, not started'}", "dim"))
 
-    begun = {number for number in results if not course.is_untouched(course.step(number), files)}
+    ran = [number for number, result in results.items() if not result.import_failure]
+    begun = {number for number in ran if not course.is_untouched(course.step(number), files)}
     for milestone in syllabus.milestones:
         say()
         _show_score(score(results.values(), syllabus.worth_in(milestone), syllabus.scoring), milestone, begun)

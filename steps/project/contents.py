@@ -11,6 +11,7 @@ import jinja2
 from grader.authoring.copies import project_file
 from grader.course import Course, Files, Step
 from grader.course.definitions import parse
+from grader.course.source_files import not_source
 from grader.errors import InputError
 from steps.project.sources import edit_statements, is_main_guard, renamed_import
 
@@ -80,7 +81,8 @@ class _Copier:
             # What stands under `if __name__ == "__main__":` runs the agent at Northwind's desk.
             source = edit_statements(source, lambda node, text: "" if is_main_guard(node) else text)
         except SyntaxError as error:
-            raise InputError(f"{file}, line {error.lineno}: {error.msg}. Fix that first.") from None
+            cause = not_source(file, source) or f"{file}, line {error.lineno}: {error.msg}. Fix that first."
+            raise InputError(cause) from None
         self.copies[target] = edit_statements(source, lambda node, text: self._edit(file, node, text))
         for needed in (module.rpartition(".")[0], *_imports_in(source)):
             self.copy(needed)

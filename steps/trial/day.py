@@ -91,6 +91,9 @@ def with_causes(runner: Runner, files: Files, results: list[TaskResult]) -> list
     if not any(each.problem and each.fix_in in numbers for each in results):
         return results
     checked = runner.check(files, begun)
+    if failure := checked[0].import_failure:
+        problem = Problem("crash", failure.message)
+        return [replace(each, problem=problem, fix_in=checked[0].number) for each in results]
     harmful = [each.number for each in checked if any(check.harm and check.at_fault for check in each.checks)]
     return [
         replace(each, fix_in=harmful[0]) if harmful and each.fix_in in numbers - set(harmful) else each
