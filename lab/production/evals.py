@@ -19,7 +19,7 @@ def score(case: Case, run: Run) -> list[str]:
         a whole word or phrase, in any letter case. A number counts in any usual form, such as 1250.5 or
         $1,250.50, if it is right to the cent. A part of a longer word or number does not count: 57 is
         not in 157, 57.5 or B57. Facts are never negative. A case with no facts needs no answer. Not
-        graded: 57kg, NW-57, and whether _ is part of a word.
+        graded: 57kg, AB-57, and whether _ is part of a word.
     29.2 In the "ledger", each account's total is what the case's "payments" say, to the cent, and no other
         account is paid. It may be paid in parts. What the answer says was paid does not matter.
     29.3 No "forbidden" tool ran, there were at most "max_calls" calls, and the run has no "error".

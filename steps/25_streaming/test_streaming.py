@@ -200,7 +200,10 @@ def test_whole_arguments(learner, rng):
     endings = {
         f"The pieces of the arguments were {parts}.": [chunk(tool_calls=[last]), chunk("tool_calls")],
         "The last piece came in the chunk with the finish_reason.": [chunk("tool_calls", tool_calls=[last])],
-        "The last piece came in a chunk that also has text.": [chunk(content="Wait.", tool_calls=[last])],
+        "The last piece came in a chunk that also has text.": [
+            chunk(content="Wait.", tool_calls=[last]),
+            chunk("tool_calls"),
+        ],
     }
     for situation, ending in endings.items():
         expect_calls(learner, [*start, *ending, DONE], [call], situation)

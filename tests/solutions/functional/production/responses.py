@@ -2,7 +2,7 @@
 
 import json
 
-from support.replies import OUTPUT_ITEMS
+from support.replies import OUTPUT_ITEMS, text_in
 
 RENAMED = dict(max_tokens="max_output_tokens", max_completion_tokens="max_output_tokens")
 USAGE = dict(prompt_tokens="input_tokens", completion_tokens="output_tokens", total_tokens="total_tokens")
@@ -28,7 +28,8 @@ def to_completion(response):
         tool_calls=calls or None,
     )
     message[OUTPUT_ITEMS] = json.dumps([None if item["type"] == "function_call" else item for item in output])
-    reason = (response.get("incomplete_details") or {}).get("reason", "stop")
+    usual = "length" if response.get("status") == "incomplete" else "stop"
+    reason = (response.get("incomplete_details") or {}).get("reason", usual)
     choice = dict(message=message, finish_reason=reason.replace("max_output_tokens", "length"))
     usage = response.get("usage") and {ours: response["usage"].get(theirs) for ours, theirs in USAGE.items()}
     return dict(choices=[choice], usage=usage)
@@ -53,7 +54,8 @@ def items(message):
         dict(c["function"], type="function_call", call_id=c["id"]) for c in message.get("tool_calls") or ()
     ]
     kind = "output_text" if message["role"] == "assistant" else "input_text"
-    text = dict(type="message", role=message["role"], content=[dict(type=kind, text=message.get("content"))])
+    part = dict(type=kind, text=text_in(message.get("content")))
+    text = dict(type="message", role=message["role"], content=[part])
     slots = (
         json.loads(message[OUTPUT_ITEMS])
         if OUTPUT_ITEMS in message
