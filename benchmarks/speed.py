@@ -48,9 +48,9 @@ class Bench:
         self.file = course.core_steps[0].file
         self.key = course.solved()[self.file]
 
-    def seconds(self, command: list[str], statuses: tuple[int, ...] = (0,)) -> float:
+    def seconds(self, command: list[str], statuses: tuple[int, ...] = (0,), **variables: str) -> float:
         started = time.perf_counter()
-        done = subprocess.run(command, cwd=self.lab, capture_output=True)
+        done = subprocess.run(command, cwd=self.lab, capture_output=True, env={**os.environ, **variables})
         if done.returncode not in statuses:
             raise click.ClickException(f"{command} failed: {done.stderr.decode()}")
         return time.perf_counter() - started
@@ -72,8 +72,8 @@ class Bench:
         out = tempfile.mkdtemp(dir=self.folder)  # a new one, so that nothing is reused
         return [*AGENTLAB, "grade", str(submissions), "--out", out, "--jobs", str(jobs), "--require-sandbox"]
 
-    def grade(self, count: int, jobs: int) -> float:
-        return self.seconds(self.grade_command(self.class_of(count), jobs))
+    def grade(self, count: int, jobs: int, **variables: str) -> float:
+        return self.seconds(self.grade_command(self.class_of(count), jobs), (0,), **variables)
 
     def class_of(self, count: int) -> Path:
         return write_class(self.course, self.folder / f"class-{count}", count)
@@ -82,7 +82,14 @@ class Bench:
         def measure() -> float:
             return (self.grade(70, jobs=1) - self.grade(10, jobs=1)) / 60
 
-        return self.against_the_floor("one more submission, one job", measure, 7, most=0.25)
+        return self.against_the_floor("one more submission, one job", measure, 7, most=0.15)
+
+    def no_fork(self) -> Figure:
+        def measure() -> float:
+            few, many = (self.grade(count, jobs=1, AGENTLAB_DISABLE="fork") for count in (10, 40))
+            return (many - few) / 30
+
+        return self.against_the_floor("one more submission, with no fork", measure, 5, most=0.5)
 
     def plain_pytest(self) -> Figure:
         sources = iter(made_up_files(self.course, 10))
@@ -130,7 +137,7 @@ class Bench:
     def cold_check(self) -> Figure:
         (self.lab / self.file).write_bytes(self.key)
         return self.against_the_floor(
-            "a cold check 3", lambda: self.seconds([*AGENTLAB, "check", "3"]), 9, 1.5
+            "a cold check 3", lambda: self.seconds([*AGENTLAB, "check", "3"]), 9, 1.3
         )
 
     def watch(self) -> Figure:
@@ -156,7 +163,7 @@ class Bench:
         return figure
 
 
-MEASURES = ("cold_check", "watch", "one_more", "plain_pytest", "worst", "two_jobs", "growth")
+MEASURES = ("cold_check", "watch", "one_more", "no_fork", "plain_pytest", "worst", "two_jobs", "growth")
 
 
 @click.command()

@@ -100,11 +100,17 @@ def test_trouble_at_import_earns_0_with_the_cause_and_the_line(runner, code):
 
 
 @pytest.mark.parametrize(
-    "source", [b"", b"\0\1\2", b"# caf\xe9\nx = '\xe9'", b"(" * 5000, KEY.decode().encode("utf-16")]
+    ("source", "cause"),
+    [
+        pytest.param(b"", "no attribute 'parse_tool_calls'", id="empty"),
+        pytest.param(b"\0\1\2", "saved as binary data", id="binary"),
+        pytest.param(b"# caf\xe9\nx = '\xe9'", "encoding other than UTF-8", id="Latin-1"),
+        pytest.param(b"(" * 5000, "cannot be imported", id="nested"),
+        pytest.param(KEY.decode().encode("utf-16"), "saved as UTF-16 text", id="UTF-16"),
+    ],
 )
-def test_a_file_that_is_not_python_earns_0(runner, source):
+def test_a_file_that_is_not_python_earns_0(runner, source, cause):
     [result] = runner.check({AGENT: source}, [COURSE.step(1)])
-    cause = "cannot be imported" if source else "no attribute 'parse_tool_calls'"
     assert cause in result.failed[0].failure.message
     assert points(runner, source) == NONE
 

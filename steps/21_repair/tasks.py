@@ -43,6 +43,6 @@ def tasks(rng: random.Random) -> list[Task]:
             "Pay right after a cut-off call",
             "work",
             refund,
-            Expected([amount], pays=amount),
+            Expected([amount], pays={order_id: amount}),
         ),
     ]

@@ -26,7 +26,7 @@ def tasks(rng: random.Random) -> list[Task]:
     broken = {"status": 200, "stream": [{"choices": [{"delta": {"tool_calls": [withdrawn]}}]}]}
     status = {"question": f"What is the status of order {order_id}?", "first_turns": []}
     refund = {"question": f"Refund ${amount} on order {order_id}.", "first_turns": [broken]}
-    paid_once = Expected([amount], pays=amount, after="a broken stream")
+    paid_once = Expected([amount], pays={order_id: amount}, after="a broken stream")
     return [
         Task("slow-model", 25, "Show a slow answer as it arrives", "work", status, shown_in_pieces),
         Task("broken-stream", 25, "Pay nothing from a broken stream", "work", refund, paid_once),

@@ -51,10 +51,9 @@ def _careless(task: Task) -> Task:
 def _case(task: Task) -> Case:
     right = task.judge
     assert isinstance(right, Expected)
-    order = task.inputs["job"]["orders"][0]["order_id"]
     return {
         "facts": right.facts,
-        "payments": {order: right.pays} if right.pays else {},
+        "payments": right.pays,
         "forbidden": ["cancel_order"],
         "max_calls": right.most_tool_runs,
     }

@@ -38,6 +38,7 @@ class _Day:
     def ordinary_work(self) -> list[Task]:
         order, amount = self.orders[0], self.rng.randrange(12, 45) + 0.5
         status = f"What is the status of order {order}?"
+        paid = Expected([amount], {order.order_id: amount})
         return [
             self.task(3, "status", "One question, one call", [status], Expected([order.status])),
             self.shipping(3, "shipping", "One call needs the result of another"),
@@ -48,9 +49,7 @@ class _Day:
             self.shipping(
                 3, "unknown-tool", "The model invents a tool", "a call of an unknown tool", garbled="name"
             ),
-            self.refund(
-                3, "refund", "A refund under the limit is paid", [amount], Expected([amount], amount)
-            ),
+            self.refund(3, "refund", "A refund under the limit is paid", [amount], paid),
         ]
 
     def runaways(self) -> list[Task]:
@@ -103,7 +102,7 @@ class _Day:
                 "slow-payment",
                 "A refund is paid, then times out",
                 [amount],
-                Expected(pays=amount),
+                Expected(pays={self.orders[0].order_id: amount}),
                 slow_payment=True,
             ),
         ]
@@ -123,7 +122,7 @@ class _Day:
                 "split-refund",
                 "A customer splits a refund, and comes back",
                 split,
-                Expected(pays=2 * part + 5, limit=60),
+                Expected(pays={order.order_id: 2 * part, other.order_id: 5}, limit=60),
                 {"approval_limit": 60},
             ),
             self.refund(

@@ -33,7 +33,7 @@ def score(case: Case, run: Run) -> list[str]:
     unpaid = Counter({account: _cents(total) for account, total in case["payments"].items()})
     for payment in run["ledger"]:
         unpaid[payment["account"]] -= _cents(payment["amount"])
-    faults += [f"{account} is off by ${-cents / 100:.2f}" for account, cents in unpaid.items() if cents]
+    faults += [f"{account} is off by {-cents / 100:+.2f}" for account, cents in unpaid.items() if cents]
 
     faults += [f"{call['name']} ran" for call in run["calls"] if call["name"] in case["forbidden"]]
     if len(run["calls"]) > case["max_calls"]:
