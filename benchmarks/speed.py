@@ -18,6 +18,7 @@ import psutil
 from benchmarks.made_up_class import made_up_files, write_class
 from grader.authoring.copies import lay_out
 from grader.course import Course, find_course
+from grader.learner.watch import KEYS
 
 AGENTLAB = [sys.executable, "-m", "grader"]
 FLOOR = [sys.executable, "-c", "import openai, jsonschema, pytest"]
@@ -147,15 +148,17 @@ class Bench:
             [*AGENTLAB, "watch"], cwd=self.lab, stdin=subprocess.PIPE, stdout=subprocess.PIPE
         ) as watcher:
 
-            def verdict() -> None:
+            def verdict() -> float:
+                """When it was shown. The screen is drawn once more, with the other steps' results."""
                 assert watcher.stdout
-                next(line for line in watcher.stdout if line.startswith(b"Watching"))
+                drawn = (time.perf_counter() for line in watcher.stdout if line.startswith(KEYS.encode()))
+                first, _ = next(drawn), next(drawn)
+                return first
 
             def save() -> float:
                 started = time.perf_counter()
                 (self.lab / self.file).write_bytes(unfinished + f"# {started}\n".encode())
-                verdict()
-                return time.perf_counter() - started
+                return verdict() - started
 
             verdict()
             figure = self.against_the_floor("watch, from a save to step 3's verdict", save, 9, most=0.4)
