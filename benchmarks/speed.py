@@ -48,6 +48,7 @@ class Bench:
         lay_out(course, self.lab)
         self.file = course.core_steps[0].file
         self.key = course.solved()[self.file]
+        self.unfinished = self.key.replace(b"result.steps += 1", b"result.steps += 2")
 
     def seconds(self, command: list[str], statuses: tuple[int, ...] = (0,), **variables: str) -> float:
         started = time.perf_counter()
@@ -136,14 +137,18 @@ class Bench:
         )
 
     def cold_check(self) -> Figure:
-        (self.lab / self.file).write_bytes(self.key)
-        return self.against_the_floor(
-            "a cold check 3", lambda: self.seconds([*AGENTLAB, "check", "3"]), 9, 1.3
-        )
+        return self._check_3("a cold check 3 that fails", self.unfinished, status=1, most=1.3)
+
+    def check_and_trial(self) -> Figure:
+        return self._check_3("one that passes, with its trial tasks", self.key, status=0, most=1.5)
+
+    def _check_3(self, name: str, source: bytes, status: int, most: float) -> Figure:
+        (self.lab / self.file).write_bytes(source)
+        command = [*AGENTLAB, "check", "3"]
+        return self.against_the_floor(name, lambda: self.seconds(command, (status,)), 9, most)
 
     def watch(self) -> Figure:
-        unfinished = self.key.replace(b"result.steps += 1", b"result.steps += 2")
-        (self.lab / self.file).write_bytes(unfinished)
+        (self.lab / self.file).write_bytes(self.unfinished)
         with subprocess.Popen(
             [*AGENTLAB, "watch"], cwd=self.lab, stdin=subprocess.PIPE, stdout=subprocess.PIPE
         ) as watcher:
@@ -157,7 +162,7 @@ class Bench:
 
             def save() -> float:
                 started = time.perf_counter()
-                (self.lab / self.file).write_bytes(unfinished + f"# {started}\n".encode())
+                (self.lab / self.file).write_bytes(self.unfinished + f"# {started}\n".encode())
                 return verdict() - started
 
             verdict()
@@ -166,7 +171,17 @@ class Bench:
         return figure
 
 
-MEASURES = ("cold_check", "watch", "one_more", "no_fork", "plain_pytest", "worst", "two_jobs", "growth")
+MEASURES = (
+    "cold_check",
+    "check_and_trial",
+    "watch",
+    "one_more",
+    "no_fork",
+    "plain_pytest",
+    "worst",
+    "two_jobs",
+    "growth",
+)
 
 
 @click.command()

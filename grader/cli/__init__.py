@@ -3,6 +3,8 @@
 Commands import what they need when they run, so that `check` does not wait for the classroom's libraries.
 """
 
+import atexit
+import gc
 import importlib
 import pkgutil
 import sys
@@ -33,6 +35,7 @@ for module in pkgutil.iter_modules(__path__, f"{__name__}."):
 
 def main() -> None:
     survive_any_encoding()
+    atexit.register(gc.freeze)  # or the last collection, as Python ends, takes a tenth of a check's time
     try:
         agentlab(prog_name="agentlab")
     except (InputError, GraderError, OSError) as error:

@@ -11,7 +11,6 @@ import psutil
 from grader.sandbox import measures
 from grader.sandbox.launcher import Process
 from grader.worker import limits
-from grader.worker.server import STOP_FILE
 
 POLL_SECONDS = 0.025
 GRACE_POLLS = 10  # for the worker to say which line it is on
@@ -154,7 +153,7 @@ class Watchdog:
     def _ask_to_stop(self) -> None:
         if sys.platform == "win32":  # there, `terminate` gives the worker no chance to answer
             with contextlib.suppress(OSError):
-                (self._worker.folder / STOP_FILE).touch()
+                (self._worker.folder / limits.STOP_FILE).touch()
         else:
             self._process.terminate()
 

@@ -28,3 +28,5 @@ RESERVE_PER_STEP_SECONDS = 1.5  # kept back for each later step
 PAUSE_SECONDS = 1.0
 FROZEN_SECONDS = 5.0
 STARVED_SECONDS = 300.0
+
+STOP_FILE = "stop"  # made beside the scratch folder when time is up; it stands for SIGTERM on Windows

@@ -25,7 +25,6 @@ from grader.worker.scratch import Scratch
 from grader.worker.sources import LearnerFiles
 from grader.worker.streams import ClosedInput, Output
 
-STOP_FILE = "stop"  # beside the scratch folder; it stands for SIGTERM on Windows
 really_exit = os._exit
 encode = json.JSONEncoder(check_circular=False, separators=(",", ":")).encode
 decode = json.JSONDecoder().decode
@@ -106,7 +105,7 @@ class Server:
             really_exit(0)
 
     def wait_for_stop_file(self, main_thread: int) -> NoReturn:
-        while not (self.scratch.folder.parent / STOP_FILE).exists():
+        while not (self.scratch.folder.parent / limits.STOP_FILE).exists():
             real_time.sleep(0.05)
         self.abort("", sys._current_frames()[main_thread])
 
