@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from grader.checking.clues import Clue, Returned, Skipped, blame_of
 from grader.checking.expect import Mismatch
@@ -139,6 +139,9 @@ class _Source:
         return with_its_helpers(found[self._rule.name], helpers) if self._rule.name in found else helpers
 
     def _lines(self, file: str) -> list[str]:
-        return [
-            line.decode("utf-8-sig", "replace") for line in self._session.files.get(file, b"").splitlines()
-        ]
+        return _decoded_lines(self._session.files.get(file, b""))
+
+
+@lru_cache(maxsize=4)  # every failure of a submission reads them
+def _decoded_lines(source: bytes) -> list[str]:
+    return [line.decode("utf-8-sig", "replace") for line in source.splitlines()]

@@ -30,6 +30,7 @@ class Reports:
         self._names = {row.submission.student: _name(row) for row in record.rows}
         self._steps = {row.submission.student: self._step_feedback(row) for row in record.rows}
         self._students = [(row, self._steps[row.submission.student]) for row in record.rows]
+        self._feedback_pages: dict[str, str] = {}  # each is written to a file and to feedback.zip
 
     @cached_property
     def attention(self) -> list[Attention]:
@@ -41,6 +42,11 @@ class Reports:
         return {row.submission.student for entry in self.attention for row in entry.rows}
 
     def feedback_html(self, row: Row) -> str:
+        if row.page not in self._feedback_pages:
+            self._feedback_pages[row.page] = self._render_feedback(row)
+        return self._feedback_pages[row.page]
+
+    def _render_feedback(self, row: Row) -> str:
         sheet = self._sheet(row)
         marked = {_anchor(cause.failure.where) for step in sheet.steps for cause in step.verdict.causes}
         listings = {
