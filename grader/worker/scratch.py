@@ -47,7 +47,7 @@ class Scratch:
                 if entry.is_dir(follow_symlinks=False):
                     remove(Path(entry))
                 else:
-                    os.unlink(entry)
+                    _delete_file(entry)
 
 
 def walk(folder: Path) -> Iterator[os.DirEntry[str]]:
@@ -66,7 +66,7 @@ def empty(folder: Path) -> None:
     while entries := list(os.scandir(folder)):
         for entry in entries:
             if not entry.is_dir(follow_symlinks=False):
-                os.unlink(entry)
+                _delete_file(entry)
                 continue
             os.chmod(entry, stat.S_IRWXU)
             for child in list(os.scandir(entry)):
@@ -74,7 +74,7 @@ def empty(folder: Path) -> None:
                     os.chmod(child, stat.S_IRWXU)
                     os.rename(child, folder / uuid.uuid4().hex)
                 else:
-                    os.unlink(child)
+                    _delete_file(child)
             os.rmdir(entry)
 
 
@@ -89,3 +89,9 @@ def remove(folder: Path) -> None:
     if folder.is_dir():
         empty(folder)
         folder.rmdir()
+
+
+def _delete_file(entry: os.DirEntry[str]) -> None:
+    if sys.platform == "win32" and not entry.is_symlink():
+        os.chmod(entry, stat.S_IWRITE)  # Windows cannot delete a read-only file
+    os.unlink(entry)

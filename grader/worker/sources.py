@@ -76,6 +76,7 @@ class Importer:
 
     def __exit__(self, *_: object) -> None:
         sys.meta_path[:] = [finder for finder in sys.meta_path if finder is not self]
+        self._forget_modules()  # so that the files which they left open can be closed
 
     def load(self, file: str) -> ModuleType:
         """A new copy of the file, whether or not it has been imported."""

@@ -5,6 +5,7 @@ import mimetypes
 import os
 import stat
 import sys
+import zoneinfo
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -20,12 +21,11 @@ MAC_FOLDERS = ("/System", "/Library", "/usr", "/etc", "/var/db")
 
 
 def package_path() -> list[str]:
-    """sys.path, less the folders that are not Python's own and hold no installed package."""
-
-    def is_installed(folder: Path) -> bool:
-        return folder.is_relative_to(sys.base_prefix) or any(folder.glob("*.dist-info"))
-
-    return [entry for entry in sys.path if entry and Path(entry).is_dir() and is_installed(Path(entry))]
+    """The folders of sys.path that are Python's own, or belong to installed packages."""
+    folders = [Path(entry) for entry in sys.path if entry and Path(entry).is_dir()]
+    # A package may add folders beneath its own place, as pywin32 does.
+    roots = [sys.base_prefix, *(folder for folder in folders if any(folder.glob("*.dist-info")))]
+    return [str(folder) for folder in folders if any(map(folder.is_relative_to, roots))]
 
 
 def readable(hidden: list[str]) -> set[tuple[Path, bool]]:
@@ -37,14 +37,16 @@ def readable(hidden: list[str]) -> set[tuple[Path, bool]]:
 
 def readable_roots() -> set[Path]:
     """What an import may need later: sys.path, and the system's libraries and data."""
-    candidates = map(Path, (*sys.path, os.path.join(sys.base_prefix, "lib"), *_system_paths()))
+    candidates = map(
+        Path, (*sys.path, os.path.join(sys.base_prefix, "lib"), *zoneinfo.TZPATH, *_system_paths())
+    )
     return {path.resolve() for path in candidates if os.path.exists(path)}
 
 
 @functools.cache
 def _system_paths() -> Iterable[str]:
     if sys.platform == "win32":
-        return [os.environ["SYSTEMROOT"]]
+        return [os.environ["SYSTEMROOT"], *SYSTEM_FILES]
     if sys.platform != "linux":
         return SYSTEM_FILES + MAC_FOLDERS
     with open("/proc/self/maps", encoding="utf-8", errors="surrogateescape") as maps:
