@@ -52,3 +52,10 @@ def test_an_instructor_grades_a_class(tmp_path):
     agentlab("grade", tmp_path / "in", "--out", tmp_path / "out", "--jobs", 1)
     scores = {student: row["score"] for student, row in grades_in(tmp_path / "out").items()}
     assert scores == {"three": "45", "zoë": "100"}
+
+
+def test_the_watchdog_never_holds_a_file_that_is_being_replaced(runner):
+    saving = "for _ in range(150): Path('draft').write_text('x'), Path('draft').replace('saved')"
+    [result] = runner.check({AGENT: in_step(1, saving + "\nreturn 'done'")}, [COURSE.step(1)])
+    assert [check.failure.message for check in result.failed if check.failure.kind != "wrong"] == []
+    assert any("done" in (check.failure.actual or "") for check in result.failed)

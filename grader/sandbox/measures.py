@@ -41,18 +41,18 @@ def bytes_written(process: psutil.Process) -> int:
 
 def files_held(process: psutil.Process, folder: Path) -> tuple[int, int]:
     """The number and the bytes of its files, with those that it has deleted and still has open."""
-    paths: list[str] = []
     sizes = []
     with contextlib.suppress(OSError):  # a path too long to follow; what was found by then still counts
-        paths.extend(entry.path for entry in islice(scratch.walk(folder), limits.FILES + 1))
-    with contextlib.suppress(OSError):
-        paths.extend(entry.path for entry in os.scandir(f"/proc/{process.pid}/fd"))
-    for path in paths:
-        with contextlib.suppress(OSError):
-            is_open = path.startswith("/proc/")
-            found = os.stat(path, follow_symlinks=is_open)
-            if not is_open or (stat.S_ISREG(found.st_mode) and found.st_nlink == 0):
-                sizes.append(found.st_size)
+        for entry in islice(scratch.walk(folder), limits.FILES + 1):
+            with contextlib.suppress(OSError):
+                # Not os.stat: on Windows that opens the file, and the worker could not replace it meanwhile.
+                sizes.append(entry.stat(follow_symlinks=False).st_size)
+    with contextlib.suppress(OSError), os.scandir(f"/proc/{process.pid}/fd") as descriptors:
+        for entry in descriptors:
+            with contextlib.suppress(OSError):
+                found = entry.stat()
+                if stat.S_ISREG(found.st_mode) and found.st_nlink == 0:
+                    sizes.append(found.st_size)
     return len(sizes), sum(sizes)
 
 

@@ -37,10 +37,8 @@ def readable(hidden: list[str]) -> set[tuple[Path, bool]]:
 
 def readable_roots() -> set[Path]:
     """What an import may need later: sys.path, and the system's libraries and data."""
-    candidates = map(
-        Path, (*sys.path, os.path.join(sys.base_prefix, "lib"), *zoneinfo.TZPATH, *_system_paths())
-    )
-    return {path.resolve() for path in candidates if os.path.exists(path)}
+    candidates = (*sys.path, os.path.join(sys.base_prefix, "lib"), *zoneinfo.TZPATH, *_system_paths())
+    return {Path(os.path.realpath(path)) for path in candidates if os.path.exists(path)}
 
 
 @functools.cache
