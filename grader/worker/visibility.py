@@ -24,8 +24,8 @@ def package_path() -> list[str]:
     """The folders of sys.path that are Python's own, or belong to installed packages."""
     folders = [Path(entry) for entry in sys.path if entry and Path(entry).is_dir()]
     # A package may add folders beneath its own place, as pywin32 does.
-    roots = [sys.base_prefix, *(folder for folder in folders if any(folder.glob("*.dist-info")))]
-    return [str(folder) for folder in folders if any(map(folder.is_relative_to, roots))]
+    roots = [Path(sys.base_prefix), *(folder for folder in folders if any(folder.glob("*.dist-info")))]
+    return [str(folder) for folder in folders if any(folder.is_relative_to(root) for root in roots)]
 
 
 def readable(hidden: list[str]) -> set[tuple[Path, bool]]:
