@@ -81,17 +81,15 @@ class Bench:
         return write_class(self.course, self.folder / f"class-{count}", count)
 
     def one_more(self) -> Figure:
-        def measure() -> float:
-            return (self.grade(70, jobs=1) - self.grade(10, jobs=1)) / 60
-
-        return self.against_the_floor("one more submission, one job", measure, 7, most=0.15)
+        return self.against_the_floor("one more submission, one job", lambda: self._each_of(60), 7, most=0.15)
 
     def no_fork(self) -> Figure:
-        def measure() -> float:
-            few, many = (self.grade(count, jobs=1, AGENTLAB_DISABLE="fork") for count in (10, 40))
-            return (many - few) / 30
+        name = "one more submission, with no fork"
+        return self.against_the_floor(name, lambda: self._each_of(30, AGENTLAB_DISABLE="fork"), 5, most=0.5)
 
-        return self.against_the_floor("one more submission, with no fork", measure, 5, most=0.5)
+    def _each_of(self, more: int, **variables: str) -> float:
+        """The seconds for each submission that is added to a class of ten."""
+        return (self.grade(10 + more, jobs=1, **variables) - self.grade(10, jobs=1, **variables)) / more
 
     def plain_pytest(self) -> Figure:
         sources = iter(made_up_files(self.course, 10))
