@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from grader.checking.clues import Clue, Returned, Skipped, blame_of
 from grader.checking.expect import Mismatch
@@ -19,6 +19,7 @@ from grader.checking.outcomes import Failure, FailureKind
 from grader.checking.session import Session
 from grader.course import Course
 from grader.course.definitions import Definition, Rule, readable_definitions
+from grader.course.source_files import source_lines
 from grader.errors import GraderError
 from grader.sandbox.observation import Event, where_in
 
@@ -139,9 +140,4 @@ class _Source:
         return with_its_helpers(found[self._rule.name], helpers) if self._rule.name in found else helpers
 
     def _lines(self, file: str) -> list[str]:
-        return _decoded_lines(self._session.files.get(file, b""))
-
-
-@lru_cache(maxsize=4)  # every failure of a submission reads them
-def _decoded_lines(source: bytes) -> list[str]:
-    return [line.decode("utf-8-sig", "replace") for line in source.splitlines()]
+        return source_lines(self._session.files.get(file, b""))

@@ -21,6 +21,7 @@ from grader.classroom.score_sheet import ScoreSheet
 from grader.classroom.scores import counted, number
 from grader.classroom.similarity import Similarity
 from grader.course import Course
+from grader.course.source_files import source_lines
 from grader.terminal import inert
 
 
@@ -52,7 +53,7 @@ class Reports:
         listings = {
             file: [
                 side_by_side.Line(n, text, f"{file}:{n}" in marked)
-                for n, text in enumerate(side_by_side.source_lines(source), 1)
+                for n, text in enumerate(source_lines(source), 1)
             ]
             for file, source in row.submission.files.items()
         }

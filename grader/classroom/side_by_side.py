@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from grader.classroom.fingerprints import Answer, Place, Work
 from grader.classroom.similarity import Match
+from grader.course.source_files import source_lines
 
 
 class Line(NamedTuple):
@@ -47,11 +48,6 @@ def comparisons(match: Match) -> list[Comparison]:
         )
         for works in same.values()
     ]
-
-
-def source_lines(source: bytes) -> list[str]:
-    """Numbered as Python numbers them: `str.splitlines` also splits at a form feed."""
-    return [line.decode("utf-8-sig", "replace") for line in source.splitlines()]
 
 
 def _excerpt(left: Work, right: Work, place: Place, step: int) -> Excerpt:

@@ -1,6 +1,7 @@
-"""Recognises a file that should be Python source, and was saved as something else."""
+"""Reads a file that should be Python source, and recognises one that was saved as something else."""
 
 import re
+from functools import lru_cache
 
 from grader.course.definitions import PARSED_BYTES, parse
 
@@ -43,3 +44,9 @@ def _python_reads(content: bytes) -> bool:
         return len(content) <= PARSED_BYTES and bool(parse(content))
     except SyntaxError:
         return False
+
+
+@lru_cache(maxsize=4)  # every failure of a submission reads them
+def source_lines(source: bytes) -> list[str]:
+    """Numbered as Python numbers them: `str.splitlines` also splits at a form feed."""
+    return [line.decode("utf-8-sig", "replace") for line in source.splitlines()]
