@@ -48,6 +48,7 @@ class Launchers:
             lab_folders=[str(folder) for folder in course.lab_folders],
             data=settings.data,
             imports=None if settings.imports is None else [*settings.imports, *own],
+            lazy_package=settings.lazy_package,
             hidden=[str(path) for path in (course.root, *course.lab_folders, *self._hidden)],
             disabled=disabled,
             package_path=package_path(),

@@ -16,6 +16,7 @@ class CourseSettings:
     parts: list[str] = field(default_factory=list)  # their titles, from part 1 on
     imports: list[str] | None = None  # the packages that a learner may import, beside the standard library
     data: list[str] = field(default_factory=lambda: ["*.json"])  # files in the lab that a learner may read
+    lazy_package: str = ""  # a large part of a library, which a worker imports only when it is used
     commands: dict[str, str] = field(default_factory=dict)  # command -> the course's module that serves it
     left_out: list[str] = field(default_factory=list)  # in a handout: the files of the steps that it lacks
 

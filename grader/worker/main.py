@@ -14,7 +14,7 @@ import tempfile
 from pathlib import Path
 from typing import Any, BinaryIO, NoReturn
 
-from grader.worker import imports, refusals, scratch, threads, visibility
+from grader.worker import imports, lazy_package, refusals, scratch, threads, visibility
 from grader.worker.confinement import Confinement
 from grader.worker.server import Server
 from grader.worker.setup import Setup
@@ -89,6 +89,8 @@ class WorkerTemplate:
 
 def _load_drivers(setup: Setup) -> dict[str, str]:
     """Returns the error of each driver that cannot be loaded. The other steps can still be checked."""
+    if setup.lazy_package:
+        lazy_package.import_library_of(setup.lazy_package)
     errors = {}
     sys.path[:0] = [setup.root, *setup.lab_folders]  # first, since the engine may lie beside another course
     for driver in setup.drivers:

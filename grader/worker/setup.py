@@ -10,6 +10,7 @@ class Setup:
     lab_folders: list[str]
     data: list[str]  # patterns for the files in `lab_folders` that a learner's code may read
     imports: list[str] | None  # what it may import, beside the standard library; None allows anything
+    lazy_package: str
     hidden: list[str]  # folders that it must not read, even if they lie among Python's own
     disabled: list[str]  # from AGENTLAB_DISABLE
     package_path: list[str]

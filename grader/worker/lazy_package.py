@@ -1,0 +1,51 @@
+"""Imports a library without running the `__init__.py` of a large package in it, until someone needs that.
+
+Such a file imports hundreds of modules, only to offer their names. The library's own code imports the
+few modules that it needs by their full names, which does not need the file.
+"""
+
+import importlib
+import sys
+from collections.abc import Sequence
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from types import ModuleType
+from typing import Any
+
+
+def import_library_of(package: str) -> None:
+    """Where that does not work, nothing stays imported, and the library is later imported as usual."""
+    library, finder = package.partition(".")[0], _Finder(package)
+    sys.meta_path.insert(0, finder)
+    try:
+        importlib.import_module(library)
+    except Exception:  # in a later version of it, modules that import each other may need the usual order
+        for name in [name for name in sys.modules if name.partition(".")[0] == library]:
+            del sys.modules[name]
+    finally:
+        sys.meta_path.remove(finder)
+
+
+class _Finder:
+    def __init__(self, package: str) -> None:
+        self._package = package
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name, path) if name == self._package else None
+        if spec and spec.origin:
+            spec.loader = _LazyLoader(name, spec.origin)
+        return spec
+
+
+class _LazyLoader(SourceFileLoader):
+    def exec_module(self, module: ModuleType) -> None:
+        def finish() -> ModuleType:
+            del vars(module)["__getattr__"], vars(module)["__dir__"]
+            SourceFileLoader.exec_module(self, module)
+            return module
+
+        def missing_name(name: str) -> Any:
+            if name.startswith("_") and name != "__all__":  # tools such as `inspect` ask every module
+                raise AttributeError(name)
+            return getattr(finish(), name)
+
+        vars(module).update(__getattr__=missing_name, __dir__=lambda: dir(finish()))
