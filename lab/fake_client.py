@@ -23,7 +23,7 @@ from transcripts import Turn
 class FakeChatServer(FakeServer):
     def client(self) -> openai.OpenAI:
         return openai.OpenAI(
-            api_key="none", base_url="http://fake.invalid/v1", max_retries=0, http_client=self.http_client()
+            api_key="none", base_url="http://fake.invalid/v1/", max_retries=0, http_client=self.http_client()
         )
 
 

@@ -81,7 +81,7 @@ def test_a_worker_that_is_frozen_for_a_while_loses_nothing(runner, before_reques
 
 
 @pytest.mark.parametrize("action", [freeze, kill])
-@pytest.mark.parametrize("number", [1, 3, 4], ids=["the import", "a scenario", "a batch"])
+@pytest.mark.parametrize("number", [1, 3], ids=["the import", "a batch"])
 def test_a_worker_that_is_lost_once_loses_nothing(runner, before_requests, monkeypatch, action, number):
     monkeypatch.setattr(limits, "FROZEN_SECONDS", 0.1)
     runner.check({AGENT: KEY}, BUDGETS)  # so that the next check sends a batch

@@ -1,6 +1,7 @@
 """What a driver can rely on in a worker, shown on a small course that these tests make."""
 
 import importlib.util
+import sys
 from contextlib import closing
 
 import pytest
@@ -9,6 +10,7 @@ from grader.checking.launchers import Launchers
 from grader.checking.session import Session
 from grader.course import Course
 from grader.errors import GraderError
+from grader.worker import lazy_package
 from tests.helpers import need, write_files
 
 pytestmark = pytest.mark.windows
@@ -185,3 +187,49 @@ def work(scene):
         return [asyncio.run(ask()), portal.call(ask)]
 """
     assert value_of(start(source, step=27)) == ["5", "5"]
+
+
+LIBRARY = {
+    "library/__init__.py": "from library.large.one import ONE",
+    "library/large/__init__.py": "from .one import ONE\nfrom .two import TWO",
+    "library/large/one.py": "ONE = 1",
+    "library/large/two.py": "TWO = 2",
+}
+
+
+@pytest.fixture
+def import_lazily(tmp_path, monkeypatch):
+    def import_lazily(files):
+        monkeypatch.syspath_prepend(write_files(tmp_path, files))
+        lazy_package.import_library_of("library.large")
+
+    yield import_lazily
+    for name in [name for name in sys.modules if name.partition(".")[0] == "library"]:
+        del sys.modules[name]
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        "from library.large import TWO",
+        "from library.large import *",
+        "import library; TWO = library.large.two.TWO",
+        "import library; TWO = dir(library.large).index('TWO') + 1",
+    ],
+)
+def test_a_lazy_package_is_whole_when_it_is_used(import_lazily, use):
+    import_lazily(LIBRARY)
+    assert sys.modules["library"].ONE == 1 and not hasattr(sys.modules["library.large"], "__wrapped__")
+    assert "library.large.two" not in sys.modules
+    exec(use, found := {})
+    assert found["TWO"] == 2 and not hasattr(sys.modules["library.large"], "THREE")
+
+
+def test_a_library_that_needs_the_usual_order_of_imports_gets_it(import_lazily):
+    in_a_circle = {
+        "library/large/__init__.py": "from .two import TWO\nfrom .one import ONE",
+        "library/large/one.py": "from . import TWO\nONE = TWO - 1",
+    }
+    import_lazily({**LIBRARY, **in_a_circle})
+    assert "library" not in sys.modules
+    assert importlib.import_module("library").ONE == 1

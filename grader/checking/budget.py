@@ -15,6 +15,7 @@ class Budget:
         self._course = course
         self._seconds_left: dict[int, float] = defaultdict(lambda: limits.SUBMISSION_SECONDS)  # by part
         self._has_timed_out = False
+        self._batches_ended = False
         self._tracing_left = 1.0  # as a share of its time and its memory
         self._part = 1
         self._reserve = 0.0
@@ -29,9 +30,17 @@ class Budget:
         self.room = limits.STEP_REPLY_BYTES
 
     @property
-    def is_going_well(self) -> bool:
+    def _is_going_well(self) -> bool:
         """The step has finished a scenario, and has passed no limit."""
         return self._finished_scenarios > 0 and not self._limits_passed
+
+    @property
+    def may_batch(self) -> bool:
+        return not self._batches_ended and self.allowance(0) is not None
+
+    def end_batches(self) -> None:
+        """A batch that fails is not charged for, so a submission may have only one."""
+        self._batches_ended = True
 
     def import_allowance(self) -> Allowance:
         return Allowance(min(limits.IMPORT_SECONDS, max(self._seconds_left[self._part], 2 * LEAST_SECONDS)))
@@ -48,7 +57,7 @@ class Budget:
         seconds = min(
             limits.SCENARIO_SECONDS[self._limits_passed] + import_seconds, max(spare, LEAST_SECONDS)
         )
-        extra = limits.EXTRA_CPU_SECONDS if self.is_going_well and not self._has_timed_out else 0.0
+        extra = limits.EXTRA_CPU_SECONDS if self._is_going_well and not self._has_timed_out else 0.0
         return Allowance(seconds, min(extra, max(spare - seconds, 0.0)))
 
     @property
@@ -69,4 +78,5 @@ class Budget:
         self.room -= sum(reply.parsed_size for reply in answer.replies)
         self._finished_scenarios += answer.is_whole
         self._limits_passed += bool(answer.usage.limit_passed)
+        self._batches_ended |= bool(answer.usage.limit_passed)
         self._has_timed_out |= answer.usage.timed_out

@@ -32,13 +32,12 @@ class Checker:
         if step.number not in self.results:
             self.session.begin(step, steps_after)
             checks = sorted(self.suites.checks(step), key=lambda check: check.added_in)
-            if self.history:
-                always = [check.id for check in checks if check.added_in == 1]
-                self.session.expected = self.history.scenarios_of(always, self.session)
-            outcomes: list[Outcome] = []
-            for check in checks:
-                needed = check.added_in == 1 or self.every_check or any(each.failure for each in outcomes)
-                outcomes.append(self._run(check) if needed else _outcome(check, None))
+            outcomes = self._run_each([check for check in checks if check.added_in == 1])
+            added = checks[len(outcomes) :]
+            if self.every_check or any(each.failure for each in outcomes):
+                outcomes += self._run_each(added)
+            else:
+                outcomes += [_outcome(check, None) for check in added]
             outcomes = self._blame_earlier_steps(step, checks, outcomes, steps_after)
             self.results[step.number] = StepResult(step.number, outcomes)
         return self.results[step.number]
@@ -47,6 +46,11 @@ class Checker:
         self.session.begin(step)
         outcome, seen = self._run(check), self.session.seen
         return self._blame_earlier_steps(step, [check], [outcome])[0], seen
+
+    def _run_each(self, checks: list["Check"]) -> list[Outcome]:
+        if self.history:
+            self.session.expected = self.history.scenarios_of([check.id for check in checks], self.session)
+        return [self._run(check) for check in checks]
 
     def _run(self, check: "Check") -> Outcome:
         if self.history and self.history.is_known_to_pass(check.id, self.session):

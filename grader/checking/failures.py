@@ -135,7 +135,7 @@ class _Source:
     def _definitions(self) -> list[Definition]:
         """The rule's own function, then the helpers that the learner added for it."""
         found = readable_definitions(self._session.files.get(self._file, b""))
-        given = readable_definitions(self._course.starter_path(self._file).read_bytes())
+        given = self._course.stubs_in(self._file)
         helpers = [each for name, each in found.items() if name not in given]
         return with_its_helpers(found[self._rule.name], helpers) if self._rule.name in found else helpers
 

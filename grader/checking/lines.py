@@ -2,7 +2,6 @@
 
 import ast
 import re
-from collections.abc import Iterator
 
 from grader.course.definitions import Definition
 
@@ -30,21 +29,21 @@ def with_its_helpers(function: Definition, helpers: list[Definition]) -> list[De
     """The function, then the helpers that it uses, directly or through one another."""
     found = [function]
     for definition in found:
-        used = {getattr(node, "id", None) or getattr(node, "attr", None) for node in _nodes([definition])}
-        found += [each for each in helpers if each not in found and used & set(each.name.split("."))]
+        used = (each for each in helpers if definition.names_used & set(each.name.split(".")))
+        found += [each for each in used if each not in found]
     return found
 
 
 def with_its_branch(number: int, definitions: list[Definition]) -> list[int]:
     """The first line of an `if` or an `except` block runs because of the line above it, so give both."""
-    for node in _nodes(definitions):
+    for node in (node for each in definitions for node in each.nodes):
         if isinstance(node, BRANCHES) and node.body[0].lineno == number:
             return sorted({node.lineno, number})
     return [number]
 
 
 def conditions_around(number: int, definition: Definition) -> list[int]:
-    around = (node for node in _nodes([definition]) if isinstance(node, BRANCHES) and _covers(node, number))
+    around = (node for node in definition.nodes if isinstance(node, BRANCHES) and _covers(node, number))
     return sorted(node.lineno for node in around if node.lineno != number)[-MAX_LINES:]
 
 
@@ -60,7 +59,7 @@ def related_to(numbers: list[int], definitions: list[Definition]) -> list[int]:
 
 
 def _assignments_for(numbers: list[int], function: Definition) -> list[int]:
-    nodes = list(_nodes([function]))
+    nodes = function.nodes
     names = [node for node in nodes if isinstance(node, ast.Name)]
     read = {name.id for name in names if name.lineno in numbers and isinstance(name.ctx, ast.Load)}
     # An object that is used all over the function, such as the result, says nothing about one line.
@@ -74,7 +73,3 @@ def _assignments_for(numbers: list[int], function: Definition) -> list[int]:
 
 def _covers(node: ast.stmt | ast.ExceptHandler, number: int) -> bool:
     return node.lineno <= number <= (node.end_lineno or node.lineno)
-
-
-def _nodes(definitions: list[Definition]) -> Iterator[ast.AST]:
-    return (node for each in definitions if each.code for node in ast.walk(each.code))

@@ -88,12 +88,12 @@ class Session:
 
     def _run_batch(self, first: Scenario) -> Reply | None:
         """Run it along with those that are expected after it. If anything goes wrong, none of that counts."""
-        if not self._budget.is_going_well or first not in self.expected or not self._budget.allowance(0):
+        if not self._budget.may_batch or first not in self.expected:
             return None
         batch = [each for each in self.expected[self.expected.index(first) :] if each not in self._replies]
         answer = self._workers.try_once(self._shared(), batch, Allowance(limits.BATCH_SECONDS))
         if not answer.is_whole or answer.usage.machine_fault or answer.may_be_the_machine:
-            self.expected = []
+            self._budget.end_batches()
             return None
         if len(answer.replies) < min(len(batch), 2):  # its scenarios are too slow or too untidy for batches
             self.expected = []

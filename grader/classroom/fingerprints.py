@@ -11,7 +11,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from grader.course import Course, Files, Step
-from grader.course.definitions import Definition, definitions_in, readable_definitions
+from grader.course.definitions import Definition, definitions_in
 
 SEQUENCE_NODES = 8
 MESSAGE_WORDS = 6  # honest students choose the same shorter messages, such as "tool call budget exceeded"
@@ -58,7 +58,7 @@ class WorkReader:
     def __init__(self, course: Course, steps: list[Step]) -> None:
         self.step_of = {(step.file, name): step.number for step in steps for name in course.names_of(step)}
         starter = course.starter()
-        self._given_names = {step.file: set(readable_definitions(starter[step.file])) for step in steps}
+        self._given_names = {step.file: set(course.stubs_in(step.file)) for step in steps}
         prose = [source.decode() for source in starter.values()]
         prose += [text for step in steps for text in (step.lesson(), *step.hints())]
         self._given_words = _words(" ".join(prose))

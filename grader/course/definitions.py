@@ -6,7 +6,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 PARSED_BYTES = 256 * 1024
 RULE = re.compile(r"^(\d+\.\d+) +(.*(?:\n +\S.*)*)", re.MULTILINE)
@@ -31,7 +31,17 @@ class Definition:
     docstring: str = ""
     code: ast.stmt | None = None
 
-    @property
+    @cached_property
+    def nodes(self) -> list[ast.AST]:
+        return list(ast.walk(self.code)) if self.code else []
+
+    @cached_property
+    def names_used(self) -> set[str]:
+        """Of variables and attributes."""
+        names = {node.id for node in self.nodes if isinstance(node, ast.Name)}
+        return names | {node.attr for node in self.nodes if isinstance(node, ast.Attribute)}
+
+    @cached_property
     def essence(self) -> str | None:
         """The code with no docstring, comment or layout. None where it cannot be read."""
         if not self.code:

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 import grader
-from grader.course.definitions import Rule, readable_definitions, rules_in
+from grader.course.definitions import Definition, Rule, readable_definitions, rules_in
 from grader.course.settings import SETTINGS_FILE, CourseSettings, read_settings
 from grader.course.step import Step, read_step
 from grader.course.stubs import cut
@@ -127,6 +127,16 @@ class Course:
         except (OSError, SyntaxError) as error:
             raise GraderError(f"The starter cannot be read: {error}. See: agentlab verify --write") from None
 
+    def stubs_in(self, file: str) -> dict[str, Definition]:
+        """The functions and constants of the starter's file."""
+        if file not in self._stubs:
+            self._stubs[file] = readable_definitions(self.starter_path(file).read_bytes())
+        return self._stubs[file]
+
+    @cached_property
+    def _stubs(self) -> dict[str, dict[str, Definition]]:
+        return {}
+
     def names_of(self, step: Step) -> list[str]:
         """The functions and constants that a learner writes in this step."""
         return list(dict.fromkeys(rule.name for rule in self.rules.values() if rule.step == step.number))
@@ -141,11 +151,8 @@ class Course:
         if step.file not in files:
             return step.elective
 
-        def code_in(source: bytes) -> list[str | None]:
-            found = [readable_definitions(source).get(name) for name in self.names_of(step)]
-            return [each.essence if each else None for each in found]
-
-        return code_in(files[step.file]) == code_in(self.starter_path(step.file).read_bytes())
+        own, stubs = readable_definitions(files[step.file]), self.stubs_in(step.file)
+        return all(name in own and own[name].essence == stubs[name].essence for name in self.names_of(step))
 
     def version(self) -> str:
         """A digest of everything that can change a result: the engine, and the course less its prose."""

@@ -41,8 +41,8 @@ def _is_begun(course: Course, result: StepResult, files: Files, stage: int) -> b
     earlier = "\n".join(part for n in range(1, stage) for part in _docstrings(course, step, n).values())
     named = set(NAME_IN_BACKTICKS.findall(text)) - set(NAME_IN_BACKTICKS.findall(earlier))
     own = readable_definitions(files.get(step.file, b""))
-    bodies = [code for name in course.names_of(step) if name in own and (code := own[name].code)]
-    used = {node.attr for body in bodies for node in ast.walk(body) if isinstance(node, ast.Attribute)}
+    nodes = (node for name in course.names_of(step) if name in own for node in own[name].nodes)
+    used = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
     return len(named & used) > 1
 
 
@@ -61,7 +61,7 @@ def show_task(course: Course, step: Step, files: Files, stage: int) -> None:
 
 def _docstrings(course: Course, step: Step, stage: int) -> dict[str, str]:
     """Of each stub. Where one has a part that opens with "Stage N:", only that part."""
-    stubs = readable_definitions(course.starter_path(step.file).read_bytes())
+    stubs = course.stubs_in(step.file)
     texts = {name: stubs[name].docstring for name in course.names_of(step)}
     part = re.compile(rf"(?ms)^Stage {stage}:.*?(?=^Stage \d+:|\Z)")
     return {name: found[0] if (found := part.search(text)) else text for name, text in texts.items()}

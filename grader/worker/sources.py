@@ -5,6 +5,7 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Iterable
+from functools import cache
 from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import CodeType, FrameType, ModuleType
@@ -66,9 +67,7 @@ class Importer:
         self._files, self._names, self._importable, self._reuse = files, modules, importable, reuse
         self._copies: Counter[str] = Counter()
         self._by_name = {name: file for file, name in modules.items()}
-        self._packages = {
-            name.rsplit(".", n)[0] for name in self._by_name for n in range(1, name.count(".") + 1)
-        }
+        self._packages = _packages_of(*self._by_name)
 
     def __enter__(self) -> None:
         self._forget_modules()
@@ -119,3 +118,8 @@ class Importer:
     def _forget_modules(self) -> None:
         for name in (*self._by_name, *self._packages):
             sys.modules.pop(name, None)
+
+
+@cache
+def _packages_of(*modules: str) -> frozenset[str]:
+    return frozenset(name.rsplit(".", n)[0] for name in modules for n in range(1, name.count(".") + 1))

@@ -1,5 +1,7 @@
 import json
+import random
 from contextlib import contextmanager
+from functools import lru_cache
 from itertools import groupby
 
 import pytest
@@ -594,8 +596,16 @@ def test_replay(learner, name):
     )
 
 
+@lru_cache(maxsize=1)
+def trial_tasks(rng_state):
+    """They are slow to build, and four checks need the same ones."""
+    rng = random.Random()
+    rng.setstate(rng_state)
+    return part_one.tasks(rng)
+
+
 def expect_done(learner, rng, *names):
-    for task in part_one.tasks(rng):
+    for task in trial_tasks(rng.getstate()):
         if task.name in names:
             problem = task.problem_in(learner.run("work_with_doubles", **task.inputs))
             message = f"The trial's task {task.name}: {task.title}."

@@ -102,7 +102,8 @@ def _warm_up() -> None:
     ]
     request: Any = {"model": "m", "messages": messages, "tools": TOOL_SPECS, "temperature": 0}
     odd_call = {"function": {"name": "f", "arguments": {}}, "extra_content": {}}
-    odd: Any = {"choices": [{"finish_reason": "", "message": {"tool_calls": [odd_call]}}], "usage": None}
+    odd_message = {"tool_calls": [odd_call, call]}
+    odd: Any = {"choices": [{"finish_reason": "", "message": odd_message}], "usage": None}
     ChatCompletion.construct(**odd)
     turns: list[Turn] = [turn, {"status": 500, "body": {"error": {}}}, {"failure": "timeout"}]
     for each in turns * 3:
