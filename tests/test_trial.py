@@ -6,7 +6,9 @@ import re
 import pytest
 
 from fake_client import FakeChatServer, fake_client
+from grader.api import Observation
 from steps.trial import day
+from steps.trial.outcomes import Expected, Problem
 from support.simulated_model import EXAMPLE_QUESTIONS, SimulatedModel
 from tests.helpers import AGENT, COURSE, KEY, STYLES, agentlab, edited, in_step, solution, stage, unwrapped
 from tests.loopback import serving
@@ -63,6 +65,12 @@ def test_a_mistake_does_its_own_kind_of_harm(runner, mistake, task, harm):
     assert problems(runner, with_mistake(COURSE, mistake)[1][AGENT], only)[task].harm == harm
 
 
+def test_the_right_amount_on_the_wrong_order_is_wrongly_paid():
+    seen = Observation(events=[{"kind": "paid", "text": "", "order_id": "NW-2", "dollars": 30}])
+    assert Expected(pays={"NW-2": 30})(seen) is None
+    assert Expected(pays={"NW-1": 30})(seen) == Problem("money", "Paid $30 on the wrong order.", 30)
+
+
 def test_the_model_answers_with_what_it_was_told():
     def answer(weight):
         client, messages = (
@@ -92,8 +100,10 @@ def test_the_model_has_a_plan_for_each_example(question):
 
 @pytest.mark.slow
 def test_the_screen_names_the_harm_the_step_and_a_command_that_shows_it(lab):
+    assert "Next is step 1," in agentlab("trial", cwd=lab, status=1)
     (lab / AGENT).write_bytes(stage(5))
     said = unwrapped(agentlab("trial", cwd=lab, status=1))
+    assert "Next is step 6," in said
     assert "simulated model" in said and "18 of 23 tasks done" in said and "Part two" not in said
     assert re.search(r"Paid \$\d+ under a \$100 limit.*? Step 6 fixes it. See it: \S+ trial big-refund", said)
     assert "paid $" in unwrapped(agentlab("trial", "big-refund", cwd=lab, status=1))

@@ -42,7 +42,7 @@ def trial(runner: Runner, files: Files, only: str | None, seed: str, as_json: bo
         options = " --live" * live + (f" --seed {shlex.quote(seed)}" if seed != PUBLIC_SEED else "")
         screen.show_day(course, results, model, options)
         if not only and not live:
-            screen.show_next(course, results)
+            screen.show_next(course, files, results)
     return not any(result.problem for result in results if only or result.part == 1)
 
 

@@ -2,7 +2,7 @@
 
 from itertools import groupby
 
-from grader.course import Course
+from grader.course import Course, Files
 from grader.learner.conversation import show_conversation
 from grader.terminal import bar, console, program, say, say_command, say_labelled
 from steps.trial.day import TaskResult, totals
@@ -27,10 +27,11 @@ def show_day(course: Course, results: list[TaskResult], model: str, options: str
             _show_totals(part)
 
 
-def show_next(course: Course, results: list[TaskResult]) -> None:
+def show_next(course: Course, files: Files, results: list[TaskResult]) -> None:
     say()
     if failed := [result for result in results if result.problem and (result.seen or result.part == 1)]:
-        step = course.step(min(result.fix_in for result in failed))
+        not_begun = [step.number for step in course.core_steps if course.is_untouched(step, files)]
+        step = course.step(min([*not_begun, *(result.fix_in for result in failed)]))
         say_command(f"Next is step {step.number}, {step.title}:", f"{program()} check {step.number}")
         return
     say(("Your agent does the whole day's work.", "bold green"), " What comes next:")
