@@ -27,6 +27,7 @@ HABITS = {
     "prints": in_step(3, "print('debug', question, file=sys.stderr)\nprint('{\"value\": 1}' * 500)"),
     "raw bytes": in_step(1, "import os\nsys.stdout.buffer.write(b'\\xff\\xfe\\0')\nos.write(1, b'\\x80\\n')"),
     "a new stdout": on_import("import io\nsys.stdout = io.TextIOWrapper(sys.stdout.buffer, 'utf-8')"),
+    "more of the SDK's types": on_import("from openai.types.responses import Response"),
     "a reconfigured stdout": on_import("sys.stdout.reconfigure(encoding='utf-8')"),
     "logging": on_import("import logging\nlogging.basicConfig(level=logging.DEBUG)\nlogging.info('hello')"),
     "a log file": on_import(

@@ -81,10 +81,12 @@ def test_a_worker_that_is_frozen_for_a_while_loses_nothing(runner, before_reques
 
 
 @pytest.mark.parametrize("action", [freeze, kill])
-@pytest.mark.parametrize("number", [1, 3], ids=["the import", "a batch"])
-def test_a_worker_that_is_lost_once_loses_nothing(runner, before_requests, monkeypatch, action, number):
+@pytest.mark.parametrize("lost_in", ["the import", "a scenario", "a batch"])
+def test_a_worker_that_is_lost_once_loses_nothing(runner, before_requests, monkeypatch, action, lost_in):
     monkeypatch.setattr(limits, "FROZEN_SECONDS", 0.1)
-    runner.check({AGENT: KEY}, BUDGETS)  # so that the next check sends a batch
+    # After a check with the same seed, the scenarios are known, and go in one batch.
+    runner.check({AGENT: KEY}, BUDGETS, "public" if lost_in == "a batch" else "another seed")
+    number = 1 if lost_in == "the import" else 3
     pids = before_requests([number], action)
     assert failures(runner.check({AGENT: KEY}, BUDGETS)) == []
     assert pids
