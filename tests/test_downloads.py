@@ -175,6 +175,13 @@ def test_the_usual_mess_in_a_plain_folder(read):
     assert notices == ["notes.txt is not a submission, so it was not used."]
 
 
+def test_a_file_with_no_work_is_graded_and_needs_a_person(read):
+    students, _ = read({"empty.py": b"\n", "starter.py": STARTER.replace(b"\n", b"\r\n"), "begun.py": NEW})
+    assert {each.status for each in students.values()} == {"graded"}
+    assert {student for student, each in students.items() if each.actions} == {"empty", "starter"}
+    assert "unchanged starter" in students["starter"].notes[0]
+
+
 def test_a_single_git_clone_is_named_after_its_folder(tmp_path):
     clone = {
         "Makefile": b"",

@@ -242,3 +242,10 @@ def test_the_output_folder_alone_reproduces_the_grades(room, monkeypatch):
     room.grade(*arguments, path=path)
     assert grades_in(room.out / "again") == grades_in(room.out)
     assert results_in(room.out / "again")["seed"] == "it's secret"
+
+
+def test_the_note_names_a_missing_file_once(classroom):  # noqa: F811
+    course_file = "format_version = 2\n[steps]\n1 = 10\n8 = 10\n"
+    classroom.write({"course.toml": course_file, "in/ada/agent.py": ONE_STEP})
+    classroom.grade()
+    assert classroom.column("note") == {"ada": "There is no physics.py."}

@@ -46,7 +46,11 @@ class Candidate:
     @property
     def essence(self) -> bytes:
         """The same for two copies of a file that different editors saved."""
-        return b"\n".join(self.content.removeprefix(b"\xef\xbb\xbf").splitlines()).strip()
+        return _essence(self.content)
+
+    @property
+    def is_blank(self) -> bool:
+        return self.essence in (b"", _essence(self.starter))
 
     @cached_property
     def work(self) -> int:
@@ -134,3 +138,7 @@ def _statements(source: bytes) -> set[str]:
         if isinstance(node, simple)
         and not (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))
     }
+
+
+def _essence(content: bytes) -> bytes:
+    return b"\n".join(content.removeprefix(b"\xef\xbb\xbf").splitlines()).strip()

@@ -142,5 +142,7 @@ def _note(row: Row) -> str:
 
 
 def _import_failure(row: Row) -> list[str]:
-    first = next(filter(None, (result.import_failure for result in row.results)), None)
+    """A file that was not handed in has a note already."""
+    failures = filter(None, (result.import_failure for result in row.results))
+    first = next((each for each in failures if each.where.partition(":")[0] in row.submission.files), None)
     return [f"{first.message[:300]} ({first.where})"] if first else []

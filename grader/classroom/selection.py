@@ -13,6 +13,7 @@ from grader.course import Course, Files, Step
 
 CHOOSE = "Put the name of the file to grade in the review sheet's `file` column."
 ASK = "Ask the student to hand it in again."
+ASK_IF_RIGHT = "Ask the student whether this is the file that they meant to hand in."
 
 
 class Unclear(Exception):
@@ -74,6 +75,8 @@ class Selection:
         absent = [file for file in self._picker.wanted if file not in files]
         if lacking := [file for file in absent if file in self._picker.required or not files]:
             raise self._missing(lacking[0])
+        if all(each.is_blank for each in picked.values() if each):
+            self.notes["What was handed in is empty, or is the unchanged starter."] = ASK_IF_RIGHT
         for file in absent:
             self.notes[f"There is no {_name(file)}."] = "" if file in self._picker.graded else ASK
         for entry in [each for each in self._entries if each.problem and ARCHIVE.search(each.name)][:3]:
