@@ -5,7 +5,7 @@ import pytest
 from benchmarks.severity import measure
 from grader.checking.scoring import Scoring, score_step
 from grader.checking.verdict import verdict_on
-from tests.helpers import AGENT, COURSE, KEY, edited, in_step, installed, stage
+from tests.helpers import AGENT, COURSE, KEY, edited, in_step, installed, solution, stage
 from tests.mistakes import names_in, with_mistake
 
 CORE = names_in(COURSE.core_steps)
@@ -79,13 +79,32 @@ def test_one_cause_is_shown_once_under_its_rule_at_its_line(runner, old, new, ru
         ("for attempt in range(1, self.retries + 2):", "while True:\n            attempt = 1", "5.5", "still tried after 12", "attempt = 1"),
         ("0 < amount < math.inf", "0 < amount", "6.3", "lets this one through", "0 < amount"),
         ("        self.trace(", "        if truncated:\n          self.trace(", "7.3", "did not reach self.trace", "if truncated:"),
+        ("message.tool_calls or []", "message.tool_calls", "1.3", "NoneType", "= message.tool_calls"),
     ],
-    ids=range(5),
+    ids=range(6),
 )  # fmt: skip
 def test_a_mistake_away_from_the_line_that_shows_it_is_named(runner, old, new, rule, words, line):
     [cause] = verdict(runner, edited(KEY, old, new), rule.partition(".")[0]).causes
     assert cause.rule == rule
     assert words in cause.failure.message and line in cause.failure.code + cause.failure.related
+
+
+@pytest.mark.parametrize(
+    ("style", "old", "new", "rule", "lines"),
+    [
+        ("functional", "return persist(create, retries - 1", "persist(create, retries - 1", "5.5", "persist(create, retries - 1"),
+        ("functional", "result.messages.extend(", "result.messages.append(", "3.1", "append([settle"),
+        ("beginner", "self.trace(rec)\n        return content", "self.trace(rec)\n            return content", "7.2", "return content"),
+        ("objects", "elif not agent.auto_approve:", "if not agent.auto_approve:", "6.4", "if not agent.auto_approve"),
+        ("beginner", '"not a function " + n', '"not a function"', "2.2", 'raise Exception("not a function")'),
+    ],
+    ids=["a None that is passed on", "a list as a message", "no return", "the words of a wrong reason", "the raise under an if"],
+)  # fmt: skip
+def test_a_mistake_is_found_in_code_of_another_style(runner, style, old, new, rule, lines):
+    source = edited(solution(style)[AGENT], old, new)
+    cause = verdict(runner, source, rule.partition(".")[0]).causes[0]
+    assert cause.rule == rule and lines in cause.failure.code + cause.failure.related
+    assert ("Is a `return` missing" in cause.failure.message) == ("return" in old)
 
 
 @pytest.mark.slow

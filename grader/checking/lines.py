@@ -6,8 +6,10 @@ import re
 from grader.course.definitions import Definition
 
 MAX_LINES = 3
+MAX_WITH_RELATED = 5
 LINE_CHARS = 200
 BRANCHES = (ast.If, ast.ExceptHandler)
+JUMPS = (ast.Raise, ast.Return, ast.Continue, ast.Break)
 DECIDES_NOTHING = re.compile(r"#|(print|self\.log|agent\.log|log(ger|ging)?\.\w+)\(")
 
 
@@ -47,15 +49,56 @@ def conditions_around(number: int, definition: Definition) -> list[int]:
     return sorted(node.lineno for node in around if node.lineno != number)[-MAX_LINES:]
 
 
-def related_to(numbers: list[int], definitions: list[Definition]) -> list[int]:
-    """The condition under which these lines run, and the nearest lines that set what they read."""
-    for each in definitions:
-        if isinstance(each.code, ast.FunctionDef) and _covers(each.code, numbers[0]):
-            found = [*conditions_around(numbers[0], each)[-1:], *_assignments_for(numbers, each)]
-            return sorted(
-                [n for n in dict.fromkeys(found) if n not in numbers][: MAX_LINES + 1 - len(numbers)]
-            )
-    return []
+def related_to(numbers: list[int], definitions: list[Definition], actual: str) -> list[int]:
+    """The lines that help to explain these, and the `actual` value. The most telling are kept."""
+    function = _function_at(numbers[0], definitions)
+    if not function:
+        return []
+    statements = [line for number in numbers for line in _whole_statement(number, function)]
+    assignments = _assignments_for(statements, function)
+    found = [
+        *(line for n in _lines_that_say(actual, definitions)[:1] for line in with_its_branch(n, definitions)),
+        *statements,
+        *_jumps_under(numbers, function),
+        *conditions_around(numbers[0], function)[-1:],
+        *assignments,
+        *(line for number in assignments for line in with_its_branch(number, definitions)),
+    ]
+    return sorted([n for n in dict.fromkeys(found) if n not in numbers][: MAX_WITH_RELATED - len(numbers)])
+
+
+def return_at(number: int, definitions: list[Definition]) -> ast.Return | None:
+    nodes = (node for each in definitions for node in each.nodes)
+    return next((node for node in nodes if isinstance(node, ast.Return) and _covers(node, number)), None)
+
+
+def _function_at(number: int, definitions: list[Definition]) -> Definition | None:
+    functions = (d for d in definitions if isinstance(d.code, ast.FunctionDef) and _covers(d.code, number))
+    return next(functions, None)
+
+
+def _whole_statement(number: int, function: Definition) -> list[int]:
+    """Its lines, if it has only a few and is not a block. A closing bracket alone does not count."""
+    for node in function.nodes:
+        if isinstance(node, ast.stmt) and not hasattr(node, "body") and _covers(node, number):
+            lines = {part.lineno for part in ast.walk(node) if isinstance(part, ast.stmt | ast.expr)}
+            if len(lines) <= MAX_LINES:
+                return sorted(lines)
+    return [number]
+
+
+def _lines_that_say(text: str, definitions: list[Definition]) -> list[int]:
+    """Where words of this text are written. A single word, such as a key, says too little."""
+    constants = (node for each in definitions for node in each.nodes if isinstance(node, ast.Constant))
+    return [
+        c.lineno for c in constants if isinstance(c.value, str) and c.value.split()[1:] and c.value in text
+    ]
+
+
+def _jumps_under(numbers: list[int], function: Definition) -> list[int]:
+    """A condition says little without the `raise`, `return`, `continue` or `break` that it leads to."""
+    blocks = [node.body for node in function.nodes if isinstance(node, BRANCHES) and node.lineno in numbers]
+    return sorted((block[-1].lineno for block in blocks if isinstance(block[-1], JUMPS)), reverse=True)
 
 
 def _assignments_for(numbers: list[int], function: Definition) -> list[int]:

@@ -14,6 +14,10 @@ def parse(learner, *turns):
 
 def expect_parsed(learner, calls, message, content=None):
     [got] = parse(learner, reply(content, calls))
+    if len(calls) > 1 and got == [parsed(calls[-1])] * len(calls) != [parsed(call) for call in calls]:
+        with blame(r"= (\{\}|dict\(\))$"):
+            advice = "Every item is the last call. Make a new dict for each call, inside the loop."
+            expect(False, advice, f"{len(calls)} different calls", got[:2])
     expect_equal(got, [parsed(call) for call in calls], message)
 
 

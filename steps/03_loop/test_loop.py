@@ -172,6 +172,9 @@ def test_plain_dicts(learner, rng):
     messages = ordinary(learner, rng).result["messages"]
     expect(messages, "result.messages must hold the conversation.", "a list of dicts", messages)
     for message in messages:
+        with blame(r"append\((\[|\w+s\))"):
+            advice = "A whole list is one item of result.messages. Append each message alone, or use extend."
+            expect(not isinstance(message, list), advice, "a dict", message)
         advice = "result.messages must hold only plain dicts. assistant_message(message) makes one."
         expect(isinstance(message, dict), advice, "a dict", message)
 

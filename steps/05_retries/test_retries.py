@@ -45,6 +45,10 @@ def complete(learner, turns, completions=1, messages=QUESTION, options=None, **s
 def expect_recovery(learner, failures):
     """`failures` maps a description to a turn. They come one after another, and then a good reply."""
     seen = complete(learner, failures.values(), retries=len(failures))
+    if seen.value != [RETURNED] and len(seen.of("sent")) == len(failures) + 1:
+        with blame(Returned(seen, "call_model"), rule="5.5"):
+            message = f"Attempt {len(failures) + 1} got a good reply, and call_model must return it."
+            expect_equal(seen.value[0], RETURNED, message)
     if seen.value != [RETURNED]:
         last = [*failures, "a good reply"][min(len(seen.of("sent")), len(failures) + 1) - 1]
         message = (
@@ -69,6 +73,8 @@ def expect_waits(seen, wanted, message, failures=()):
         message += (
             f" Wait {wrong[0] + 1}{after} was {got[wrong[0]]:.3g} s, and must be {wanted[wrong[0]]:g} s."
         )
+        if wrong[0] and wanted[wrong[0]] < got[wrong[0]] == got[wrong[0] - 1]:
+            message += " It is the same as the wait before. Is a value left over from that attempt?"
     in_milliseconds = bool(wrong and failures) and "retry-after-ms" in failures[wrong[0]]
     with blame(*["retry.after.ms|1000"] * in_milliseconds):
         expect(len(got) == len(wanted) and not wrong, message, in_words, [round(wait, 3) for wait in got])
@@ -167,7 +173,7 @@ def test_no_choices(learner):
 
 
 @rule("5.6")
-@blame("status_code|RateLimit|InternalServer", "^except")
+@blame("status_code", "RateLimit|InternalServer", "^except")
 def test_client_errors(learner):
     """Any other 4xx returns None at once"""
     statuses, seen = client_errors(learner)

@@ -118,7 +118,13 @@ def test_answers(learner):
     decisions = Decisions(learner, [refund("NW-1001", 5), refund("NW-1002", 5000)], approval_limit=100)
     message = "Your policy waited for someone to type. Nobody is there: deny instead. Prompts:"
     expect_equal(len(decisions.seen.of("prompt")), 0, message)
-    decisions.expect(True, False)
+    was_denied = any(
+        audit.get("decision") == "deny" for audit in decisions[0]["audits"] if type(audit) is dict
+    )
+    with blame(
+        rule="6.4" if was_denied else ""
+    ):  # then the decision is wrong, and not the form of the answer
+        decisions.expect(True, False)
 
 
 @rule("6.4")

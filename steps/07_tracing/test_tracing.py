@@ -66,7 +66,10 @@ def long_results(learner, rng):
 def expect_cut(outcome):
     content, shown, limit = outcome["content"], outcome["shown"], outcome["limit"]
     case = f"The content has {len(content)} characters, and max_result_chars is {limit}."
-    expect(isinstance(shown, str), "on_tool_result must return the text for the model.", "a string", shown)
+    with blame(outcome["line"]):
+        expect(
+            isinstance(shown, str), "on_tool_result must return the text for the model.", "a string", shown
+        )
     expect(len(shown) <= limit, f"{case} The marker counts too. Length:", f"at most {limit}", len(shown))
     kept = limit - 80
     expect_equal(

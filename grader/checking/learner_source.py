@@ -1,0 +1,104 @@
+"""Follows a check's clues to lines of the learner's file, and puts them in a failure."""
+
+import ast
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from grader.checking.clues import Clue, Returned, Skipped
+from grader.checking.lines import (
+    LINE_CHARS,
+    conditions_around,
+    lines_matching,
+    related_to,
+    return_at,
+    with_its_branch,
+    with_its_helpers,
+)
+from grader.checking.outcomes import Failure
+from grader.checking.session import Session
+from grader.course import Course
+from grader.course.definitions import Definition, Rule, readable_definitions
+from grader.course.source_files import source_lines
+from grader.sandbox.observation import Event, where_in
+
+
+@dataclass(frozen=True)
+class Lines:
+    file: str
+    numbers: list[int]
+    function: str
+    lacks_return: bool = False  # the function ended there, with no `return`
+
+
+class LearnerSource:
+    def __init__(self, course: Course, rule: Rule, session: Session) -> None:
+        self._course, self._rule, self._session = course, rule, session
+        self._file = course.step(rule.step).file
+
+    def text(self, file: str, numbers: list[int], numbered: bool) -> str:
+        lines = self._lines(file)
+        texts = [lines[n - 1].strip()[:LINE_CHARS] if 0 < n <= len(lines) else "" for n in numbers]
+        return "\n".join(map("{}: {}".format, numbers, texts) if numbered else texts)
+
+    def place(self, failure: Failure, found: Lines) -> Failure:
+        function = "" if found.function == "<module>" else f" in {found.function}"
+        code = self.text(found.file, found.numbers, numbered=len(found.numbers) > 1)
+        failure = replace(failure, where=f"{found.file}:{found.numbers[0]}{function}", code=code)
+        if found.lacks_return and failure.actual == "None":
+            cause = f"Is a `return` missing in {found.function}?"
+            failure = replace(failure, message=f"{failure.message} {cause}")
+        if found.file != self._file or failure.kind not in ("wrong", "raised"):
+            return failure
+        # The mistake is often where a value was made, and not where it was used.
+        related = related_to(found.numbers, self._definitions, failure.actual or "")
+        return replace(failure, related=self.text(found.file, related, numbered=True))
+
+    def find(self, clue: Clue) -> Lines | None:
+        if isinstance(clue, str | Skipped):
+            return next(filter(None, (self._matching(clue, each) for each in self._definitions)), None)
+        if isinstance(clue, Returned):
+            return self._returned(clue)
+        where = where_in(clue)
+        return Lines(where[0], [where[1]], where[2]) if where and where[0] == self._file else None
+
+    def last_event(self) -> list[Event]:
+        """That the rule's function caused. It is the clue where the check has none that fits."""
+        names = {each.name.rpartition(".")[2] for each in self._definitions}
+        return [e for e in self._session.seen[-1].events if (at := where_in(e)) and at[2] in names][-1:]
+
+    def _returned(self, clue: Returned) -> Lines | None:
+        """Where `return helper()` only passes a None on, the helper's own line is given."""
+        events = (event for event in self._session.returns_in(clue.seen) if event["kind"] == "return")
+        returns = [(at, event["text"]) for event in events if (at := where_in(event)) and at[0] == self._file]
+        own = [index for index, (at, _) in enumerate(returns) if at[2] == clue.function][clue.nth :]
+        if not own:
+            return None
+        (file, number, function), value = returns[own[0]]
+        helpers = {each.name.rpartition(".")[2] for each in self._definitions}
+        for earlier, earlier_value in reversed(returns[: own[0]]):
+            statement = return_at(number, self._definitions)
+            returns_a_call = statement and isinstance(statement.value, ast.Call)
+            if not (returns_a_call and earlier[2] in helpers and earlier_value == value == "None"):
+                break
+            file, number, function = earlier
+        lacks_return = function in helpers and not return_at(number, self._definitions)
+        return Lines(file, with_its_branch(number, self._definitions), function, lacks_return)
+
+    def _matching(self, clue: str | Skipped, definition: Definition) -> Lines | None:
+        pattern = clue if isinstance(clue, str) else clue.pattern
+        numbers = lines_matching(pattern, self._lines(self._file), definition)
+        if numbers and isinstance(clue, Skipped):
+            conditions = conditions_around(numbers[0], definition)
+            numbers = conditions and [*conditions, numbers[0]]
+        return Lines(self._file, numbers, definition.name.rpartition(".")[2]) if numbers else None
+
+    @cached_property
+    def _definitions(self) -> list[Definition]:
+        """The rule's own function, then the helpers that the learner added for it."""
+        found = readable_definitions(self._session.files.get(self._file, b""))
+        given = self._course.stubs_in(self._file)
+        helpers = [each for name, each in found.items() if name not in given]
+        return with_its_helpers(found[self._rule.name], helpers) if self._rule.name in found else helpers
+
+    def _lines(self, file: str) -> list[str]:
+        return source_lines(self._session.files.get(file, b""))
