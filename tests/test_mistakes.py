@@ -95,10 +95,11 @@ def test_a_mistake_away_from_the_line_that_shows_it_is_named(runner, old, new, r
         ("functional", "return persist(create, retries - 1", "persist(create, retries - 1", "5.5", "persist(create, retries - 1"),
         ("functional", "result.messages.extend(", "result.messages.append(", "3.1", "append([settle"),
         ("beginner", "self.trace(rec)\n        return content", "self.trace(rec)\n            return content", "7.2", "return content"),
+        ("beginner", '["amount_usd"] <= agent', '["amount_usd"] < agent', "6.4", "< agent.approval_limit"),
         ("objects", "elif not agent.auto_approve:", "if not agent.auto_approve:", "6.4", "if not agent.auto_approve"),
         ("beginner", '"not a function " + n', '"not a function"', "2.2", 'raise Exception("not a function")'),
     ],
-    ids=["a None that is passed on", "a list as a message", "no return", "the words of a wrong reason", "the raise under an if"],
+    ids=["a None that is passed on", "a list as a message", "no return", "the condition of an else", "the words of a wrong reason", "the raise under an if"],
 )  # fmt: skip
 def test_a_mistake_is_found_in_code_of_another_style(runner, style, old, new, rule, lines):
     source = edited(solution(style)[AGENT], old, new)

@@ -55,9 +55,10 @@ def related_to(numbers: list[int], definitions: list[Definition], actual: str) -
     if not function:
         return []
     statements = [line for number in numbers for line in _whole_statement(number, function)]
-    assignments = _assignments_for(statements, function)
+    origin = _origin_of(actual, definitions)
+    assignments = [] if origin else _assignments_for(statements, function)
     found = [
-        *(line for n in _lines_that_say(actual, definitions)[:1] for line in with_its_branch(n, definitions)),
+        *origin,
         *statements,
         *_jumps_under(numbers, function),
         *conditions_around(numbers[0], function)[-1:],
@@ -78,21 +79,27 @@ def _function_at(number: int, definitions: list[Definition]) -> Definition | Non
 
 
 def _whole_statement(number: int, function: Definition) -> list[int]:
-    """Its lines, if it has only a few and is not a block. A closing bracket alone does not count."""
+    """Its lines, or those of its condition, if there are only a few. A closing bracket does not count."""
     for node in function.nodes:
-        if isinstance(node, ast.stmt) and not hasattr(node, "body") and _covers(node, number):
-            lines = {part.lineno for part in ast.walk(node) if isinstance(part, ast.stmt | ast.expr)}
+        if not isinstance(node, ast.stmt):
+            continue
+        whole = node.test if isinstance(node, ast.If) else node
+        if not hasattr(whole, "body") and _covers(whole, number):
+            lines = {part.lineno for part in ast.walk(whole) if isinstance(part, ast.stmt | ast.expr)}
             if len(lines) <= MAX_LINES:
                 return sorted(lines)
     return [number]
 
 
-def _lines_that_say(text: str, definitions: list[Definition]) -> list[int]:
-    """Where words of this text are written. A single word, such as a key, says too little."""
-    constants = (node for each in definitions for node in each.nodes if isinstance(node, ast.Constant))
-    return [
-        c.lineno for c in constants if isinstance(c.value, str) and c.value.split()[1:] and c.value in text
-    ]
+def _origin_of(text: str, definitions: list[Definition]) -> list[int]:
+    """The line that has words of this text, and its condition. One word, such as a key, says too little."""
+    for each in definitions:
+        for node in each.nodes:
+            match node:
+                case ast.Constant(value=str(words), lineno=number) if words.split()[1:] and words in text:
+                    conditions = conditions_around(number, each)[-1:]
+                    return [number, *(line for n in conditions for line in _whole_statement(n, each))]
+    return []
 
 
 def _jumps_under(numbers: list[int], function: Definition) -> list[int]:
@@ -114,5 +121,5 @@ def _assignments_for(numbers: list[int], function: Definition) -> list[int]:
     return sorted(stores - loops, key=lambda number: abs(number - numbers[0]))
 
 
-def _covers(node: ast.stmt | ast.ExceptHandler, number: int) -> bool:
+def _covers(node: ast.stmt | ast.expr | ast.ExceptHandler, number: int) -> bool:
     return node.lineno <= number <= (node.end_lineno or node.lineno)

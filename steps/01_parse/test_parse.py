@@ -13,7 +13,11 @@ def parse(learner, *turns):
 
 
 def expect_parsed(learner, calls, message, content=None):
-    [got] = parse(learner, reply(content, calls))
+    seen = learner.run("parse", turns=[reply(content, calls)])
+    [got] = seen.value
+    if len(calls) > 2 and got == [parsed(calls[0])]:
+        with blame(r"^break|\[:\d+\]|\[0\]", Returned(seen, "parse_tool_calls")):
+            expect_equal(len(got), len(calls), f"{message} Calls in your list:")
     if len(calls) > 1 and got == [parsed(calls[-1])] * len(calls) != [parsed(call) for call in calls]:
         with blame(r"= (\{\}|dict\(\))$"):
             advice = "Every item is the last call. Make a new dict for each call, inside the loop."

@@ -63,7 +63,8 @@ def test_fresh_registry(learner, rng):
     """Each registry starts empty"""
     first, second = rng.sample(NORTHWIND, 2)
     got = learner.run("build_twice", first=[spec(first)], second=[spec(second)]).value
-    expect_equal(got, [second], "A second registry must not hold the first one's tools.")
+    advice = "Make a new dict inside the function: a global one, or a default argument, is shared."
+    expect_equal(got, [second], f"A second registry must not hold the first one's tools. {advice}")
 
 
 @rule("2.2")

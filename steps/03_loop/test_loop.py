@@ -52,7 +52,9 @@ class Run:
     def expect_entries(self, calls, contents, message):
         pairs = zip(calls, contents, strict=False)
         wanted = [{"name": c["name"], "arguments": c["arguments"], "result": content} for c, content in pairs]
-        expect_equal(self.result["tool_calls"], wanted, message)
+        if isinstance(got := self.result["tool_calls"], list):
+            expect_equal(len(got), len(wanted), f"{message} Number of entries:")
+        expect_equal(got, wanted, message)
 
 
 @contextmanager

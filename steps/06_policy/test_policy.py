@@ -16,6 +16,10 @@ def refund(order_id, amount):
     return ["refund", {"order_id": order_id, "amount_usd": amount}]
 
 
+def is_audited_as_denied(decision):
+    return any(isinstance(record, dict) and record.get("decision") == "deny" for record in decision["audits"])
+
+
 class Decisions(list):
     """What the policy made of each call, on one agent."""
 
@@ -35,6 +39,8 @@ class Decisions(list):
                 with blame(decision["line"]):
                     expect_equal(answer, None, message)
             else:
+                if answer is None and is_audited_as_denied(decision):
+                    message += " Your audit record says so too. Is a `return` missing after it?"
                 expect(isinstance(answer, str) and answer, message, "a reason, as a non-empty string", answer)
 
     def expect_totals(self, wanted, message):
@@ -118,12 +124,8 @@ def test_answers(learner):
     decisions = Decisions(learner, [refund("NW-1001", 5), refund("NW-1002", 5000)], approval_limit=100)
     message = "Your policy waited for someone to type. Nobody is there: deny instead. Prompts:"
     expect_equal(len(decisions.seen.of("prompt")), 0, message)
-    was_denied = any(
-        audit.get("decision") == "deny" for audit in decisions[0]["audits"] if type(audit) is dict
-    )
-    with blame(
-        rule="6.4" if was_denied else ""
-    ):  # then the decision is wrong, and not the form of the answer
+    # A refund that was denied on purpose is a wrong decision, and not an answer of the wrong form.
+    with blame(rule="6.4" if is_audited_as_denied(decisions[0]) else ""):
         decisions.expect(True, False)
 
 

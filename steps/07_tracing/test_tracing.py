@@ -70,6 +70,7 @@ def expect_cut(outcome):
         expect(
             isinstance(shown, str), "on_tool_result must return the text for the model.", "a string", shown
         )
+    expect(shown != content, f"{case} It came back unchanged.", "a cut", shown)
     expect(len(shown) <= limit, f"{case} The marker counts too. Length:", f"at most {limit}", len(shown))
     kept = limit - 80
     expect_equal(
@@ -103,7 +104,7 @@ def test_short_content(learner, rng):
 
 
 @rule("7.2")
-@blame(r"\[ ?:|:\]", "^return")
+@blame(r"\[0? ?:|:\]", "^return")
 def test_long_content(learner, rng):
     """Longer content is cut to the limit, marker included"""
     for outcome in long_results(learner, rng):
@@ -150,7 +151,7 @@ def test_elapsed_ms(learner, rng):
 
 
 @rule("7.3")
-@blame("result_chars[\"']")
+@blame(r"\bresult_chars\b")
 def test_size_before_the_cut(learner, rng):
     """result_chars is the length before any cut"""
     for outcome in long_results(learner, rng) + short_results(learner, rng):
