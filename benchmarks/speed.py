@@ -135,15 +135,15 @@ class Bench:
         )
 
     def cold_check(self) -> Figure:
-        return self._check_3("a cold check 3 that fails", self.unfinished, status=1, most=1.3)
+        return self._check_3("a cold check 3 that fails", self.unfinished, status=1)
 
     def check_and_trial(self) -> Figure:
-        return self._check_3("one that passes, with its trial tasks", self.key, status=0, most=1.5)
+        return self._check_3("one that passes, with its trial tasks", self.key, status=0)
 
-    def _check_3(self, name: str, source: bytes, status: int, most: float) -> Figure:
+    def _check_3(self, name: str, source: bytes, status: int) -> Figure:
         (self.lab / self.file).write_bytes(source)
         command = [*AGENTLAB, "check", "3"]
-        return self.against_the_floor(name, lambda: self.seconds(command, (status,)), 9, most)
+        return self.against_the_floor(name, lambda: self.seconds(command, (status,)), 9, most=1.3)
 
     def watch(self) -> Figure:
         (self.lab / self.file).write_bytes(self.unfinished)
