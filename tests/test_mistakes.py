@@ -108,6 +108,27 @@ def test_a_mistake_is_found_in_code_of_another_style(runner, style, old, new, ru
     assert ("Is a `return` missing" in cause.failure.message) == ("return" in old)
 
 
+@pytest.mark.parametrize("indent", ["    ", "\t"], ids=["spaces", "tabs"])
+def test_the_lines_of_a_failure_keep_their_indentation(runner, indent):
+    source = edited(KEY, "result.steps >= self", "result.steps > self")
+    [cause] = verdict(runner, source.replace(b"    ", indent.encode()), 4).causes
+    shown = [line.partition(": ")[2] for line in cause.failure.code.splitlines()]
+    assert shown == ["if result.steps > self.max_steps:", '    return "max_steps"']
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "step", "advice"),
+    [
+        ("import json\n", "", 2, " Put `import json` back at the top."),
+        (" retry_after, ", " ", 5, " Put `from given import retry_after` back at the top."),
+        ("json.dumps(", "jsn.dumps(", 2, ""),
+    ],
+)
+def test_an_import_that_was_removed_from_the_starter_is_named(runner, old, new, step, advice):
+    causes = verdict(runner, KEY.replace(old.encode(), new.encode()), step).causes
+    assert causes[0].failure.message.endswith(f"is not defined.{advice}")
+
+
 @pytest.mark.slow
 def test_an_endless_loop_breaks_no_rule_and_neither_do_checks_that_never_ran(runner):
     found = verdict(runner, in_step(3, "while question: pass"), 3)

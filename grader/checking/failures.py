@@ -10,8 +10,9 @@ from grader.checking.learner_source import LearnerSource, Lines
 from grader.checking.outcomes import Failure, FailureKind
 from grader.checking.session import Session
 from grader.course import Course
-from grader.course.definitions import Rule
+from grader.course.definitions import Rule, imports_in, parse
 from grader.errors import GraderError
+from grader.sandbox.observation import Fault
 
 MESSAGE_CHARS, MESSAGE_LINES = 2000, 3
 
@@ -31,6 +32,8 @@ def explain(error: BaseException, course: Course, rule_number: str, session: Ses
     failure = replace(_describe(error, rule), output=session.seen[-1].output, rule=blame.rule, topic=topic)
     source = LearnerSource(course, rule, session)
     if isinstance(error, DidNotFinish) and (where := error.fault.where) and where[0] in session.files:
+        if statement := _lost_import(error.fault, course, where[0]):
+            failure = replace(failure, message=f"{failure.message} Put `{statement}` back at the top.")
         failure = source.place(failure, Lines(where[0], [where[1]], where[2]))
         # Many checks can share one crash. It belongs to the rule whose clue fits the line that crashed.
         fits = any(isinstance(clue, str) and re.search(clue, failure.code) for clue in blame.clues)
@@ -54,6 +57,14 @@ def _describe(error: Exception, rule: Rule) -> Failure:
     return Failure(
         f"What your code gave back does not have the shape that the rule describes ({detail:.200})."
     )
+
+
+def _lost_import(fault: Fault, course: Course, file: str) -> str:
+    """The starter's import of a name that is not defined. Editors remove imports that are not used yet."""
+    undefined = re.match(r"name '(\w+)' is not defined", fault.message)
+    if not (undefined and fault.type == "NameError" and file in course.files):
+        return ""
+    return imports_in(parse(course.starter_path(file).read_bytes())).get(undefined[1], b"").decode().strip()
 
 
 def _kind_of(error: DidNotFinish) -> FailureKind:

@@ -36,9 +36,15 @@ class LearnerSource:
         self._file = course.step(rule.step).file
 
     def text(self, file: str, numbers: list[int], numbered: bool) -> str:
+        """The lines keep their indentation against each other, since that can be the mistake."""
         lines = self._lines(file)
-        texts = [lines[n - 1].strip()[:LINE_CHARS] if 0 < n <= len(lines) else "" for n in numbers]
-        return "\n".join(map("{}: {}".format, numbers, texts) if numbered else texts)
+        texts = [lines[n - 1].expandtabs(4).rstrip() if 0 < n <= len(lines) else "" for n in numbers]
+        margin = min((len(text) - len(text.lstrip()) for text in texts if text), default=0)
+        texts = [text[margin:][:LINE_CHARS] for text in texts]
+        if numbered:
+            width = len(str(max(numbers, default=0)))
+            texts = [f"{number:>{width}}: {text}" for number, text in zip(numbers, texts, strict=True)]
+        return "\n".join(texts)
 
     def place(self, failure: Failure, found: Lines) -> Failure:
         function = "" if found.function == "<module>" else f" in {found.function}"

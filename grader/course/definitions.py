@@ -68,6 +68,17 @@ def definitions_in(source: str | bytes) -> dict[str, Definition]:
     return {definition.name: definition for definition in _definitions(parse(source).body, "")}
 
 
+def imports_in(tree: ast.Module) -> dict[str, bytes]:
+    """For each name that the file imports, a statement that imports that name alone."""
+    found = {}
+    for node in tree.body:
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            opening = "import" if isinstance(node, ast.Import) else f"from {node.module} import"
+            for alias in node.names:
+                found[alias.asname or alias.name] = f"{opening} {ast.unparse(alias)}\n".encode()
+    return found
+
+
 @lru_cache(maxsize=8)
 def readable_definitions(source: bytes) -> dict[str, Definition]:
     """None at all, from a file that is too large to be graded or that does not parse."""

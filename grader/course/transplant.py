@@ -4,7 +4,7 @@ import ast
 import codecs
 import re
 
-from grader.course.definitions import Definition, definitions_in, parse
+from grader.course.definitions import Definition, definitions_in, imports_in, parse
 from grader.course.outline import outline
 from grader.errors import InputError
 
@@ -70,13 +70,13 @@ class _Target:
 
     def supply_globals(self, name: str, donor: bytes) -> None:
         """Bring over the imports, constants and methods that this definition uses and the file lacks."""
-        parts, offered = definitions_in(donor), _imports(parse(donor))
+        parts, offered = definitions_in(donor), imports_in(parse(donor))
         code = parse(b"if 1:\n" + _indented(_text(donor, parts[name]), b" "))
         used = {node.id for node in ast.walk(code) if isinstance(node, ast.Name)}
         attributes = {node.attr for node in ast.walk(code) if isinstance(node, ast.Attribute)}
         used |= {part for part in parts if "." in part and part.rpartition(".")[2] in attributes}
         for needed in sorted(used - {name}):
-            imported, present = _imports(parse(self.source)), self.definitions()
+            imported, present = imports_in(parse(self.source)), self.definitions()
             if needed in offered and needed not in imported and needed not in present:
                 line = self.end_of_imports()
                 self.splice(line, line, offered[needed])
@@ -123,14 +123,3 @@ def _indent_of(line: bytes) -> bytes:
 
 def _indented(text: bytes, indent: bytes) -> bytes:
     return b"".join(indent + line if line.strip() else line for line in text.splitlines(keepends=True))
-
-
-def _imports(tree: ast.Module) -> dict[str, bytes]:
-    """For each name that the file imports, a statement that imports that name alone."""
-    found = {}
-    for node in tree.body:
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            opening = "import" if isinstance(node, ast.Import) else f"from {node.module} import"
-            for alias in node.names:
-                found[alias.asname or alias.name] = f"{opening} {ast.unparse(alias)}\n".encode()
-    return found
