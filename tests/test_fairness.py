@@ -98,6 +98,19 @@ def test_a_harmless_habit_costs_nothing(runner, habit):
     assert failures(runner.check({AGENT: HABITS[habit]}, COURSE.core_steps, every_check=True)) == []
 
 
+def test_a_package_that_is_loaded_again_after_a_time_out_fails_no_other_check(runner):
+    endless = in_step(1, "while message.tool_calls == []: pass")
+    once_in_each_worker = b"""
+ready = vars(json).setdefault("ready", time.process_time() + 0.43)
+while time.process_time() < ready: pass
+"""
+    plain, with_package = (
+        [check for check, _ in failures(runner.check({AGENT: source}, [COURSE.step(1)]))]
+        for source in (endless, endless + once_in_each_worker)
+    )
+    assert with_package == plain != []
+
+
 def test_another_seed_has_the_same_checks_with_other_values(runner):
     step, files = with_mistake(COURSE, "4.1 one step too many")
     public, again, secret = (

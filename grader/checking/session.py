@@ -36,6 +36,7 @@ class Session:
         self._traced: dict[Scenario, list[Event]] = {}
         self._import_failures: dict[str, Reply | None] = {}
         self._slow_imports: dict[str, float] = {}  # the seconds of each file that is run only once
+        self._first_imports: dict[str, float] = {}  # each file's seconds, with loading its packages
 
     def begin(self, step: Step, steps_after: int = 0, doubles: tuple[int, ...] = ()) -> None:
         """`doubles` are the earlier steps that the driver is to replace with code of its own."""
@@ -78,8 +79,10 @@ class Session:
         self._workers.close()
 
     def _run(self, scenario: Scenario) -> Reply:
+        # The worker may be new, and must then load the files' packages again.
         # A slow file may be imported now, twice over if the scenario needs two copies.
-        allowance = self._budget.allowance(import_seconds=2 * sum(self._slow_imports.values()))
+        imports = (max(first, 2 * self._slow_imports.get(f, 0)) for f, first in self._first_imports.items())
+        allowance = self._budget.allowance(import_seconds=sum(imports))
         if allowance is None:
             return Reply.stopped(OUT_OF_TIME, "not_run")
         answer = self._workers.run(self._shared(), scenario, allowance)
@@ -122,6 +125,7 @@ class Session:
             if (seen := answer.replies[0].observation).raised or seen.stopped:
                 saved_wrongly = not_source(file, self.files[file])
                 return Reply.stopped(saved_wrongly, "failed") if saved_wrongly else answer.replies[0]
+            self._first_imports.setdefault(file, round(answer.usage.seconds, 1))  # 0 for most files
             if answer.usage.seconds > least or self._workers.threads > threads:
                 self._slow_imports[file] = answer.usage.seconds
                 break
