@@ -2,6 +2,7 @@
 
 import importlib.util
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
@@ -223,6 +224,13 @@ def test_a_lazy_package_is_whole_when_it_is_used(import_lazily, use):
     assert "library.large.two" not in sys.modules
     exec(use, found := {})
     assert found["TWO"] == 2 and not hasattr(sys.modules["library.large"], "THREE")
+
+
+def test_a_lazy_package_is_whole_for_a_thread_that_uses_it_while_it_loads(import_lazily):
+    slow = {"library/large/two.py": "import time\ntime.sleep(0.1)\nTWO = 2"}
+    import_lazily({**LIBRARY, **slow})
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(lambda _: sys.modules["library.large"].TWO, range(2))) == [2, 2]
 
 
 def test_a_library_that_needs_the_usual_order_of_imports_gets_it(import_lazily):

@@ -6,6 +6,7 @@ few modules that it needs by their full names, which does not need the file.
 
 import importlib
 import sys
+import threading
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import ModuleType
@@ -38,14 +39,21 @@ class _Finder:
 
 class _LazyLoader(SourceFileLoader):
     def exec_module(self, module: ModuleType) -> None:
-        def finish() -> ModuleType:
-            del vars(module)["__getattr__"], vars(module)["__dir__"]
-            SourceFileLoader.exec_module(self, module)
-            return module
+        loading = threading.RLock()  # other threads wait, and the file's own imports come back in
+        started = False
+
+        def names() -> dict[str, Any]:
+            nonlocal started
+            with loading:
+                if not started:
+                    started = True
+                    SourceFileLoader.exec_module(self, module)
+            return vars(module)
 
         def missing_name(name: str) -> Any:
-            if name.startswith("_") and name != "__all__":  # tools such as `inspect` ask every module
-                raise AttributeError(name)
-            return getattr(finish(), name)
+            is_private = name.startswith("_") and name != "__all__"  # `inspect` asks every module for these
+            if is_private or name not in names():
+                raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")
+            return names()[name]
 
-        vars(module).update(__getattr__=missing_name, __dir__=lambda: dir(finish()))
+        vars(module).update(__getattr__=missing_name, __dir__=lambda: list(names()))

@@ -5,8 +5,6 @@ import logging
 from types import SimpleNamespace
 from typing import Any
 
-import openai.resources.responses  # noqa: F401 - it is slow to load, so not in a scenario's time
-
 from fake_client import FakeChatServer
 from grader.api import Scene
 from steps.harness.agents import describe_result, load_agent
