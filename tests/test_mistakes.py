@@ -108,6 +108,19 @@ def test_a_mistake_is_found_in_code_of_another_style(runner, style, old, new, ru
     assert ("Is a `return` missing" in cause.failure.message) == ("return" in old)
 
 
+@pytest.mark.parametrize(
+    "code",
+    [
+        "with memoryview(b''):\n    if not message.tool_calls: return None",
+        "try:\n    if not message.tool_calls: return None\nfinally:\n    print('done')",
+    ],
+    ids=["with", "finally"],
+)
+def test_a_return_that_is_cleaned_up_after_is_not_called_missing(runner, code):
+    failure = verdict(runner, in_step(1, code), 1).causes[0].failure
+    assert failure.actual == "None" and "missing" not in failure.message
+
+
 @pytest.mark.parametrize("indent", ["    ", "\t"], ids=["spaces", "tabs"])
 def test_the_lines_of_a_failure_keep_their_indentation(runner, indent):
     source = edited(KEY, "result.steps >= self", "result.steps > self")

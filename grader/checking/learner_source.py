@@ -9,6 +9,7 @@ from grader.checking.lines import (
     LINE_CHARS,
     conditions_around,
     lines_matching,
+    may_return_at,
     related_to,
     return_at,
     with_its_branch,
@@ -87,7 +88,7 @@ class LearnerSource:
             if not (returns_a_call and earlier[2] in helpers and earlier_value == value == "None"):
                 break
             file, number, function = earlier
-        lacks_return = function in helpers and not return_at(number, self._definitions)
+        lacks_return = function in helpers and not may_return_at(number, self._definitions)
         return Lines(file, with_its_branch(number, self._definitions), function, lacks_return)
 
     def _matching(self, clue: str | Skipped, definition: Definition) -> Lines | None:

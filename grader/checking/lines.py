@@ -73,6 +73,14 @@ def return_at(number: int, definitions: list[Definition]) -> ast.Return | None:
     return next((node for node in nodes if isinstance(node, ast.Return) and _covers(node, number)), None)
 
 
+def may_return_at(number: int, definitions: list[Definition]) -> bool:
+    """Python puts a `return` from inside a `with` or a `try` at the line that cleans up after it."""
+    nodes = (node for each in definitions for node in each.nodes)
+    around = (n for n in nodes if isinstance(n, ast.Return | ast.With | ast.Try) and _covers(n, number))
+    leaving = (node for node in around if not isinstance(node, ast.Try) or node.finalbody)
+    return any(isinstance(part, ast.Return) for node in leaving for part in ast.walk(node))
+
+
 def _function_at(number: int, definitions: list[Definition]) -> Definition | None:
     functions = (d for d in definitions if isinstance(d.code, ast.FunctionDef) and _covers(d.code, number))
     return next(functions, None)
