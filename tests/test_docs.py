@@ -47,6 +47,15 @@ def test_a_suite_s_assert_statements_hold_when_python_optimises(lab):
     assert "AssertionError: kept" in unwrapped(said)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(("file", "mark"), [("test_z.py", ""), ("test_a.py", "@pytest.mark.hidden\n")])
+def test_a_check_with_the_name_of_another_is_run_too(lab, file, mark):
+    body = 'assert not learner.run("redact", text="a")'
+    check = f'{mark}@pytest.mark.rule("11.1")\ndef test_cards(learner):\n    {body}'
+    write_files(lab, STEP | {f"steps/11_privacy/{file}": f"import pytest\n\n{check}\n"})
+    assert "The key fails cards-2" in unwrapped(agentlab("verify", 11, "--write", cwd=lab, status=1))
+
+
 @pytest.mark.parametrize(
     ("file", "old", "new", "fault"),
     [

@@ -3,7 +3,8 @@
 import inspect
 import os
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain, count
 from typing import Any, TypeVar
 
 import pytest
@@ -65,7 +66,7 @@ class Suites:
             checks = [_describe(item, step, self._course) for item in self._collect(step)]
             if not checks:
                 raise GraderError(f"Step {step.number} has no checks.")
-            self._checks[step.number] = checks
+            self._checks[step.number] = _with_unique_ids(checks)
         return self._checks[step.number]
 
     def run(self, check: Check, session: Session) -> BaseException | None:
@@ -175,6 +176,19 @@ def _describe(item: pytest.Item, step: Step, course: Course) -> Check:
         stage=_mark_argument(item, "stage", 0),
         added_in=_mark_argument(item, "added_in", 1),
     )
+
+
+def _with_unique_ids(checks: list[Check]) -> list[Check]:
+    """Two files may use one name. Passes are remembered by id, so the second check gets a number.
+
+    Hidden checks choose last, so that the others have the same ids in a handout.
+    """
+    named: dict[str, Check] = {}
+    for check in sorted(checks, key=lambda check: check.hidden):
+        ids = chain([check.id], (f"{check.id}-{number}" for number in count(2)))
+        named[next(each for each in ids if each not in named)] = check
+    by_item = {check.item: replace(check, id=unique) for unique, check in named.items()}
+    return [by_item[check.item] for check in checks]
 
 
 def _needs_set_up(item: pytest.Function) -> bool:

@@ -145,7 +145,7 @@ def test_resumed_twice(learner, rng):
 @rule("23.4")
 @essential("After a crash this agent would pay the same refund twice.")
 @blame(r"\.run\(")
-def test_killed(learner, rng):
+def test_killed_around_the_tool(learner, rng):
     """Wherever the process is killed, the action does not run twice"""
     order = Order(learner, rng)
     for plan in (order.action(900), order.action(order.limit + 1, "approve")):
