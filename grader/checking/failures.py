@@ -10,7 +10,7 @@ from grader.checking.learner_source import LearnerSource, Lines
 from grader.checking.outcomes import Failure, FailureKind
 from grader.checking.session import Session
 from grader.course import Course
-from grader.course.definitions import Rule, imports_in, parse
+from grader.course.definitions import Rule, imports_in
 from grader.errors import GraderError
 from grader.sandbox.observation import Fault
 
@@ -64,7 +64,7 @@ def _lost_import(fault: Fault, course: Course, file: str) -> str:
     undefined = re.match(r"name '(\w+)' is not defined", fault.message)
     if not (undefined and fault.type == "NameError" and file in course.files):
         return ""
-    return imports_in(parse(course.starter_path(file).read_bytes())).get(undefined[1], b"").decode().strip()
+    return imports_in(course.starter_path(file).read_bytes()).get(undefined[1], b"").decode().strip()
 
 
 def _kind_of(error: DidNotFinish) -> FailureKind:

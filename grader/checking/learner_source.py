@@ -70,8 +70,8 @@ class LearnerSource:
 
     def last_event(self) -> list[Event]:
         """That the rule's function caused. It is the clue where the check has none that fits."""
-        names = {each.name.rpartition(".")[2] for each in self._definitions}
-        return [e for e in self._session.seen[-1].events if (at := where_in(e)) and at[2] in names][-1:]
+        events = self._session.seen[-1].events
+        return [event for event in events if (at := where_in(event)) and at[2] in self._names][-1:]
 
     def _returned(self, clue: Returned) -> Lines | None:
         """Where `return helper()` only passes a None on, the helper's own line is given."""
@@ -81,14 +81,13 @@ class LearnerSource:
         if not own:
             return None
         (file, number, function), value = returns[own[0]]
-        helpers = {each.name.rpartition(".")[2] for each in self._definitions}
         for earlier, earlier_value in reversed(returns[: own[0]]):
             statement = return_at(number, self._definitions)
             returns_a_call = statement and isinstance(statement.value, ast.Call)
-            if not (returns_a_call and earlier[2] in helpers and earlier_value == value == "None"):
+            if not (returns_a_call and earlier[2] in self._names and earlier_value == value == "None"):
                 break
             file, number, function = earlier
-        lacks_return = function in helpers and not may_return_at(number, self._definitions)
+        lacks_return = function in self._names and not may_return_at(number, self._definitions)
         return Lines(file, with_its_branch(number, self._definitions), function, lacks_return)
 
     def _matching(self, clue: str | Skipped, definition: Definition) -> Lines | None:
@@ -106,6 +105,11 @@ class LearnerSource:
         given = self._course.stubs_in(self._file)
         helpers = [each for name, each in found.items() if name not in given]
         return with_its_helpers(found[self._rule.name], helpers) if self._rule.name in found else helpers
+
+    @cached_property
+    def _names(self) -> set[str]:
+        """Of those definitions, as an event gives them: a method's has no class."""
+        return {each.name.rpartition(".")[2] for each in self._definitions}
 
     def _lines(self, file: str) -> list[str]:
         return source_lines(self._session.files.get(file, b""))

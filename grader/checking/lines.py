@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections.abc import Iterator
 
 from grader.course.definitions import Definition
 
@@ -38,7 +39,7 @@ def with_its_helpers(function: Definition, helpers: list[Definition]) -> list[De
 
 def with_its_branch(number: int, definitions: list[Definition]) -> list[int]:
     """The first line of an `if` or an `except` block runs because of the line above it, so give both."""
-    for node in (node for each in definitions for node in each.nodes):
+    for node in _nodes(definitions):
         if isinstance(node, BRANCHES) and node.body[0].lineno == number:
             return sorted({node.lineno, number})
     return [number]
@@ -69,13 +70,12 @@ def related_to(numbers: list[int], definitions: list[Definition], actual: str) -
 
 
 def return_at(number: int, definitions: list[Definition]) -> ast.Return | None:
-    nodes = (node for each in definitions for node in each.nodes)
-    return next((node for node in nodes if isinstance(node, ast.Return) and _covers(node, number)), None)
+    return next((n for n in _nodes(definitions) if isinstance(n, ast.Return) and _covers(n, number)), None)
 
 
 def may_return_at(number: int, definitions: list[Definition]) -> bool:
     """Python puts a `return` from inside a `with` or a `try` at the line that cleans up after it."""
-    nodes = (node for each in definitions for node in each.nodes)
+    nodes = _nodes(definitions)
     around = (n for n in nodes if isinstance(n, ast.Return | ast.With | ast.Try) and _covers(n, number))
     leaving = (node for node in around if not isinstance(node, ast.Try) or node.finalbody)
     return any(isinstance(part, ast.Return) for node in leaving for part in ast.walk(node))
@@ -131,3 +131,7 @@ def _assignments_for(numbers: list[int], function: Definition) -> list[int]:
 
 def _covers(node: ast.stmt | ast.expr | ast.ExceptHandler, number: int) -> bool:
     return node.lineno <= number <= (node.end_lineno or node.lineno)
+
+
+def _nodes(definitions: list[Definition]) -> Iterator[ast.AST]:
+    return (node for each in definitions for node in each.nodes)

@@ -22,12 +22,10 @@ def arrow(old: float | None, new: float | None) -> str:
 
 
 def _reasons(old: Row, new: Row, earlier: Record, record: Record) -> Iterator[str]:
-    if old.digests != new.digests:
-        yield (
-            ("other files" if old.digests else "now has a file")
-            if new.digests
-            else "now has no file to grade"
-        )
+    if old.digests and not new.digests:
+        yield "now has no file to grade"
+    elif old.digests != new.digests:
+        yield "other files" if old.digests else "now has a file"
     elif "error" in (old.submission.status, new.submission.status):
         yield "a fault of the grader's" + " was fixed" * (old.submission.status == "error")
     elif old.points != new.points or old.lost_to_cap != new.lost_to_cap:

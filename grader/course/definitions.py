@@ -68,10 +68,10 @@ def definitions_in(source: str | bytes) -> dict[str, Definition]:
     return {definition.name: definition for definition in _definitions(parse(source).body, "")}
 
 
-def imports_in(tree: ast.Module) -> dict[str, bytes]:
+def imports_in(source: bytes) -> dict[str, bytes]:
     """For each name that the file imports, a statement that imports that name alone."""
     found = {}
-    for node in tree.body:
+    for node in parse(source).body:
         if isinstance(node, ast.Import | ast.ImportFrom):
             opening = "import" if isinstance(node, ast.Import) else f"from {node.module} import"
             for alias in node.names:

@@ -70,13 +70,13 @@ class _Target:
 
     def supply_globals(self, name: str, donor: bytes) -> None:
         """Bring over the imports, constants and methods that this definition uses and the file lacks."""
-        parts, offered = definitions_in(donor), imports_in(parse(donor))
+        parts, offered = definitions_in(donor), imports_in(donor)
         code = parse(b"if 1:\n" + _indented(_text(donor, parts[name]), b" "))
         used = {node.id for node in ast.walk(code) if isinstance(node, ast.Name)}
         attributes = {node.attr for node in ast.walk(code) if isinstance(node, ast.Attribute)}
         used |= {part for part in parts if "." in part and part.rpartition(".")[2] in attributes}
         for needed in sorted(used - {name}):
-            imported, present = imports_in(parse(self.source)), self.definitions()
+            imported, present = imports_in(self.source), self.definitions()
             if needed in offered and needed not in imported and needed not in present:
                 line = self.end_of_imports()
                 self.splice(line, line, offered[needed])
