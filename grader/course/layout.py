@@ -11,8 +11,8 @@ from pathlib import Path
 import grader
 from grader.course.definitions import Definition, Rule, readable_definitions, rules_in
 from grader.course.settings import SETTINGS_FILE, CourseSettings, read_settings
+from grader.course.starter import MARKER, cut
 from grader.course.step import Step, read_step
-from grader.course.stubs import cut
 from grader.errors import GraderError, InputError
 
 ENGINE = Path(grader.__file__).resolve().parent
@@ -102,8 +102,20 @@ class Course:
         """The answer key, with stubs in place of the steps that are not in `numbers`."""
         if not self.has_key:
             raise InputError("This copy of the lab is a handout, which has no answer key.")
-        keep = {step.number for step in self.steps} if numbers is None else set(numbers)
-        return {f: cut(self.key_path(f).read_text(encoding="utf-8-sig"), keep).encode() for f in self.files}
+        keys = {file: MARKER.sub(b"", _source(self.key_path(file))) for file in self.files}
+        if numbers is None:
+            return keys
+        solved = frozenset(numbers)
+        return {file: self._cut(file, key, solved) for file, key in keys.items()}
+
+    def _cut(self, file: str, key: bytes, solved: frozenset[int]) -> bytes:
+        starter = self.starter_path(file)
+        try:
+            return cut(key, _source(starter) if starter.is_file() else b"", solved)
+        except (InputError, SyntaxError) as error:
+            raise InputError(
+                f"{starter.relative_to(self.root)} cannot be cut from its key: {error}"
+            ) from None
 
     @property
     def notes_folder(self) -> Path:
@@ -166,6 +178,11 @@ class Course:
                 if is_data or (path.suffix in (".py", ".json", ".toml") and path.name != "oneshot.json"):
                     digest.update(path.relative_to(folder).as_posix().encode() + b"\0" + path.read_bytes())
         return digest.hexdigest()[:16]
+
+
+def _source(path: Path) -> bytes:
+    """As UTF-8 with plain line ends, however the editor saved it."""
+    return path.read_text(encoding="utf-8-sig").encode()
 
 
 def find_course() -> Course:
