@@ -66,7 +66,8 @@ def gradescope(out: Path, course_file: Path | None, seed: str | None, milestone:
 @click.option("--write", is_flag=True, help="First cut the starter afresh from the answer key.")
 def verify(number: str | None, write: bool) -> None:
     """Check that the course, or its step N, is sound."""
-    from grader.authoring.verify import verify, write_starter
+    from grader.authoring.starters import write_starter
+    from grader.authoring.verify import verify
 
     course = find_course()
     if write:
