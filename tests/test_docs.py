@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from grader.classroom.course_file import read_course_file
+from grader.classroom.reading.course_file import read_course_file
 from tests.helpers import COURSE, ROOT, agentlab, edited, grades_in, stage, unwrapped, write_files
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -8,7 +8,7 @@ import pytest
 from grader.authoring.handout import handout_members
 from grader.authoring.hidden_checks import without_hidden_checks
 from grader.checking.syllabus import SYLLABUS, read_syllabus
-from grader.classroom.course_file import read_course_file
+from grader.classroom.reading.course_file import read_course_file
 from grader.course import Course
 from grader.errors import InputError
 from tests.helpers import AGENT, COURSE, KEY, STARTER, run, stage, unwrapped, write_files

@@ -11,11 +11,11 @@ from typing import Any
 from grader.checking.outcomes import PUBLIC_SEED, Failure, Outcome, StepResult
 from grader.checking.runner import Runner
 from grader.checking.scoring import score
-from grader.classroom.archives import list_download, with_zips_opened
-from grader.classroom.course_file import read_course_file
-from grader.classroom.feedback import step_feedback, without_make
-from grader.classroom.plain_text import step_text
-from grader.classroom.selection import Picker, Unclear
+from grader.classroom.export.feedback import step_feedback, without_make
+from grader.classroom.export.plain_text import step_text
+from grader.classroom.formats.archives import list_download, with_zips_opened
+from grader.classroom.reading.course_file import read_course_file
+from grader.classroom.reading.selection import Picker, Unclear
 from grader.course import Course, Files
 from grader.errors import GraderError
 from grader.files import write_whole

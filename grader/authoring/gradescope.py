@@ -1,10 +1,12 @@
 """Builds the autograder zip for Gradescope. What runs there is `autograder`."""
 
+import json
 from importlib import metadata
 from pathlib import Path
+from typing import Any
 
 from grader.authoring.copies import course_members, engine_members, project_file, without_solutions
-from grader.classroom.settings import CourseFile, toml_value
+from grader.classroom.reading.course_file import CourseFile
 from grader.course import Course, Files, Step
 
 SCRIPTS = {"setup.sh": "setup.sh", "run_autograder.sh": "run_autograder"}
@@ -38,6 +40,13 @@ def _course_file(settings: CourseFile, weights: dict[Step, float]) -> str:
         "format_version": settings.format_version,
         "seed": settings.seed,
         "steps": {str(step.number): points for step, points in weights.items()},
-        **settings.model_dump(include={"caps", "rules"}, exclude_unset=True),
+        **settings.model_dump(include={"caps", "rules"}, exclude_none=True),
     }
-    return "".join(f"{key} = {toml_value(value)}\n" for key, value in fields.items())
+    return "".join(f"{key} = {_toml_value(value)}\n" for key, value in fields.items())
+
+
+def _toml_value(value: Any) -> str:
+    """A table of tables, text, numbers or booleans, as TOML on one line."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_toml_value(k)} = {_toml_value(v)}" for k, v in value.items()) + "}"
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

@@ -13,8 +13,8 @@ from grader.authoring.copies import (
 )
 from grader.authoring.hidden_checks import without_hidden_checks
 from grader.checking.syllabus import SYLLABUS, Milestone, Syllabus
-from grader.classroom.course_tables import Deadline
-from grader.classroom.settings import CourseFile
+from grader.classroom.reading.course_file import CourseFile
+from grader.classroom.reading.course_tables import Deadline
 from grader.course import Course, Files, Step
 from grader.course.docstrings import with_docstrings
 from grader.course.settings import SETTINGS_FILE

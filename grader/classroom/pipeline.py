@@ -4,23 +4,19 @@ from dataclasses import dataclass, replace
 from itertools import chain
 
 import grader
-from grader.classroom import export, similarity
-from grader.classroom.changes import changes_between
-from grader.classroom.class_check import ClassCheck
-from grader.classroom.inputs import input_files
-from grader.classroom.intake import Intake, Request
-from grader.classroom.partners import Teams
+from grader.classroom.checking.class_check import ClassCheck
+from grader.classroom.copies import similarity
+from grader.classroom.export import files as export
+from grader.classroom.export.pages import Pages
+from grader.classroom.reading.intake import Intake, Request
 from grader.classroom.record import Change, GradedStep, Record
-from grader.classroom.reports import Reports
-from grader.classroom.rows import RowMaker
-from grader.classroom.slip_days import SlipDays
+from grader.classroom.scoring.changes import changes_between
+from grader.classroom.scoring.partners import Teams
+from grader.classroom.scoring.rows import RowMaker
+from grader.classroom.scoring.slip_days import SlipDays
+from grader.classroom.stored.inputs import input_files
 from grader.course import Course
 from grader.files import safe_names
-
-OLD_SCORING = (
-    "This course file is scored as release 1.0 scored it, with no caps. "
-    "For the new scoring, put `format_version = 2` at its top."
-)
 
 
 @dataclass
@@ -29,7 +25,7 @@ class Grading:
 
     intake: Intake
     record: Record
-    reports: Reports
+    reports: Pages
     teams: Teams
     changes: list[Change]  # of this run alone
     reused: int
@@ -75,7 +71,7 @@ def grade_class(course: Course, request: Request) -> Grading:
     record.notices += [*maker.notices(), *slip_days.notices, *slip_days.advice_after(intake.earlier, record)]
     changes = _add_changes(record, intake)
 
-    reports = Reports(course, record)
+    reports = Pages(course, record)
     _write(record, reports, intake)
     return Grading(intake, record, reports, teams, changes, check.reused)
 
@@ -92,7 +88,7 @@ def _new_record(intake: Intake, check: ClassCheck) -> Record:
         milestone=assignment.name,
         scoring=settings.scoring,
         protections=check.protections,
-        notices=[*check.notices, *intake.notices, *[OLD_SCORING] * (settings.format_version == 1)],
+        notices=[*check.notices, *intake.notices],
         decisions=intake.log.decisions,
     )
 
@@ -107,7 +103,7 @@ def _add_changes(record: Record, intake: Intake) -> list[Change]:
     return changes
 
 
-def _write(record: Record, reports: Reports, intake: Intake) -> None:
+def _write(record: Record, reports: Pages, intake: Intake) -> None:
     request, folder = intake.request, intake.folder
     last_good = dict(export.last_good_files(folder.path, intake.earlier)) if record.has_errors else {}
     if last_good:

@@ -5,11 +5,11 @@ import textwrap
 from collections import Counter
 from pathlib import Path
 
-from grader.classroom.changes import arrow
+from grader.classroom.copies.similarity import Similarity
 from grader.classroom.pipeline import Grading
 from grader.classroom.record import Change, Row
-from grader.classroom.scores import counted, number
-from grader.classroom.similarity import Similarity
+from grader.classroom.scoring.changes import arrow
+from grader.classroom.scoring.scores import counted, number
 from grader.terminal import say, say_command, say_labelled
 
 SHOWN_ROWS = 15

@@ -31,7 +31,7 @@ def handout(out: Path, course_file: Path | None) -> None:
     With --course, it has that course's steps, points, scoring and deadlines.
     """
     from grader.authoring.handout import handout_members
-    from grader.classroom.course_file import read_course_file
+    from grader.classroom.reading.course_file import read_course_file
 
     course = find_course()
     members, notices = handout_members(course, read_course_file(course_file, course) if course_file else None)
@@ -49,7 +49,7 @@ def handout(out: Path, course_file: Path | None) -> None:
 def gradescope(out: Path, course_file: Path | None, seed: str | None, milestone: str | None) -> None:
     """Write the autograder zip for Gradescope. It has your seed and weights, and no answer key."""
     from grader.authoring.gradescope import autograder_members, graded_steps
-    from grader.classroom.course_file import read_course_file
+    from grader.classroom.reading.course_file import read_course_file
 
     course = find_course()
     settings = read_course_file(course_file, course, seed)

@@ -65,10 +65,10 @@ def grade(
 ) -> None:
     """Grade a class. PATH is an LMS download, a folder or zip of submissions, or one student's file."""
     from grader.classroom import sample as sample_class
-    from grader.classroom.course_file import read_course_file
-    from grader.classroom.gradebook import Gradebook
-    from grader.classroom.intake import Request
     from grader.classroom.pipeline import grade_class
+    from grader.classroom.reading.course_file import read_course_file
+    from grader.classroom.reading.gradebook import Gradebook
+    from grader.classroom.reading.intake import Request
     from grader.classroom.summary import show_summary
 
     if (path is None) != sample:
@@ -129,7 +129,7 @@ def _compare_submissions(grading: "Grading") -> None:
 @click.option("--out", type=NEW_FILE, default="course.toml", show_default=True, help="The file to write.")
 def write_course_file(out: Path) -> None:
     """Write a commented course file to begin from, with a new secret seed."""
-    from grader.classroom.course_template import course_template
+    from grader.classroom.reading.course_template import course_template
 
     if out.exists():
         raise InputError(f"{out} exists, and was left as it is. Choose another name with --out.")

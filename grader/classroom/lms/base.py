@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from grader.classroom.entries import Entry
-from grader.classroom.roster import Match, Person, Roster, confirmed
-from grader.classroom.spreadsheet import Spreadsheet
-from grader.classroom.submission import Submission
+from grader.classroom.formats.entries import Entry
+from grader.classroom.formats.spreadsheet import Spreadsheet
+from grader.classroom.lms.roster import Match, Person, Roster, confirmed
+from grader.classroom.record import Submission
 
 Items = dict[str, list[Entry]]
 """What is at the top of a download: each name, with the entries at and under it."""

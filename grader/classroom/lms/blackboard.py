@@ -6,9 +6,9 @@ import contextlib
 import re
 from datetime import datetime
 
-from grader.classroom.entries import MEGABYTE
+from grader.classroom.formats.entries import MEGABYTE
 from grader.classroom.lms.base import Items, Layout, Lms, Table, Upload, own_entries, unread_time
-from grader.classroom.roster import Person, Roster
+from grader.classroom.lms.roster import Person, Roster
 from grader.errors import InputError
 
 NAME = re.compile(r"(?P<stem>.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:\.txt|_(?P<file>.+))", re.DOTALL)

@@ -6,11 +6,11 @@ times in its own way.
 
 import re
 
-from grader.classroom.dates import read_times
+from grader.classroom.formats.dates import read_times
+from grader.classroom.formats.names import names_agree
 from grader.classroom.lms.base import Items, Layout, Lms, Table, Upload, own_entries, unread_time
-from grader.classroom.names import names_agree
-from grader.classroom.roster import Match, Person, Roster
-from grader.classroom.submission import Submission
+from grader.classroom.lms.roster import Match, Person, Roster
+from grader.classroom.record import Submission
 from grader.errors import InputError
 
 # The time is the first part after the name that has three numbers in it.

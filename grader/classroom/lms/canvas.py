@@ -2,10 +2,10 @@
 
 import re
 
+from grader.classroom.formats.names import is_garbled, names_agree, sounds_like_a_group
 from grader.classroom.lms.base import Items, Layout, Lms, Table, Upload, is_file, own_entries
-from grader.classroom.names import is_garbled, names_agree, sounds_like_a_group
-from grader.classroom.roster import Match, Person, Roster, confirmed
-from grader.classroom.submission import Submission
+from grader.classroom.lms.roster import Match, Person, Roster, confirmed
+from grader.classroom.record import Submission
 
 FILE = r"_(?:(?P<attachment>\d{1,20})_(?P<file>.+)|(?:text|link)\.html)"
 NAME = re.compile(

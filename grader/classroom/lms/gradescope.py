@@ -5,11 +5,11 @@ from typing import Any
 
 import yaml
 
-from grader.classroom.dates import read_times
-from grader.classroom.entries import MEGABYTE
+from grader.classroom.formats.dates import read_times
+from grader.classroom.formats.entries import MEGABYTE
 from grader.classroom.lms.base import Items, Lms, Upload, own_entries, unread_time
-from grader.classroom.roster import Match, Person, Roster, confirmed
-from grader.classroom.submission import Submission
+from grader.classroom.lms.roster import Match, Person, Roster, confirmed
+from grader.classroom.record import Submission
 from grader.errors import InputError
 
 METADATA = "submission_metadata.yml"

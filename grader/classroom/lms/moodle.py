@@ -6,12 +6,12 @@ In a team assignment the name and the id are the group's, and only the worksheet
 import copy
 import re
 
-from grader.classroom.dates import read_times
+from grader.classroom.formats.dates import read_times
+from grader.classroom.formats.names import GROUP_WORDS, is_garbled, names_agree, words_of
+from grader.classroom.formats.spreadsheet import read_number
 from grader.classroom.lms.base import Items, Layout, Lms, Table, Upload, own_entries
-from grader.classroom.names import GROUP_WORDS, is_garbled, names_agree, words_of
-from grader.classroom.roster import Match, Person, Roster, confirmed, disown
-from grader.classroom.spreadsheet import read_number
-from grader.classroom.submission import Submission
+from grader.classroom.lms.roster import Match, Person, Roster, confirmed, disown
+from grader.classroom.record import Submission
 from grader.errors import InputError
 
 NAME = re.compile(r"(?P<name>.*?)(?:_(?P<id>\d+))?_assignsubmission_[a-z]+_?(?P<file>.*)", re.DOTALL)

@@ -3,11 +3,11 @@
 import re
 from collections import Counter
 
-from grader.classroom.archives import ARCHIVE
-from grader.classroom.entries import Entry
+from grader.classroom.formats.archives import ARCHIVE
+from grader.classroom.formats.entries import Entry
 from grader.classroom.lms.base import Items, Lms, Upload, is_file, own_entries
-from grader.classroom.roster import Match, Person, Roster
-from grader.classroom.submission import Submission
+from grader.classroom.lms.roster import Match, Person, Roster
+from grader.classroom.record import Submission
 
 SOURCE = re.compile(r"(?i)\.(py|ipynb|py\.txt)$")
 

@@ -1,0 +1,108 @@
+"""Checks a class's files: each different submission once, and only if the cache does not have it."""
+
+import contextlib
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
+from grader.checking.launchers import missing_requirement
+from grader.checking.outcomes import StepResult
+from grader.classroom.checking.cache import Cache
+from grader.classroom.checking.jobs import Jobs, Setup
+from grader.classroom.checking.versions import installed_versions
+from grader.course import Course, Files, Step
+from grader.errors import GraderError, InputError
+from grader.terminal import error_console
+from grader.worker.confinement import PROTECTIONS
+
+MAX_DEFAULT_JOBS = 4  # each takes about 150 MB
+
+Found = list[StepResult] | GraderError
+
+
+@dataclass
+class ClassCheck:
+    course: Course
+    steps: list[Step]
+    seed: str
+    cache_folder: Path
+    hidden: list[Path]  # what no submission may read
+    jobs: int | None = None
+    require_sandbox: bool = False
+
+    # What `run` finds out, beside the results:
+    versions: dict[str, str] = field(default_factory=dict)
+    protections: dict[str, bool] = field(default_factory=lambda: dict.fromkeys(PROTECTIONS, False))
+    notices: list[str] = field(default_factory=list)
+    reused: int = 0
+
+    def run(self, work: dict[str, Files]) -> dict[str, Found]:
+        """Each student's results, or the grader's own fault."""
+        self.versions = installed_versions(self.steps)
+        try:
+            return self._run(work)
+        except GraderError as error:
+            self.notices.append(f"Nobody was graded, because of a fault of the grader's. {error}")
+            return dict.fromkeys(work, error)
+
+    def _run(self, work: dict[str, Files]) -> dict[str, Found]:
+        if advice := next(filter(None, map(missing_requirement, self.steps)), None):
+            raise GraderError(advice)
+        setup = Setup(self.course.root, [step.number for step in self.steps], self.seed, self.hidden)
+        count = min(self.jobs or min(os.cpu_count() or 1, MAX_DEFAULT_JOBS), max(len(work), 1))
+        with contextlib.closing(Jobs(setup, count)) as jobs:
+            self._note_protections(jobs.protections())
+            if self.course.has_key:
+                _check_the_key(jobs, self.course)
+            conditions = [self.course.version(), setup.steps, self.seed, self.versions, self.protections]
+            cache = Cache(self.cache_folder, conditions)
+            keys = {student: cache.key(files) for student, files in work.items()}
+            distinct = {keys[student]: files for student, files in work.items()}
+            found: dict[str, Found] = {key: kept for key in distinct if (kept := cache.get(key))}
+            self.reused = sum(key in found for key in keys.values())
+
+            for title in ("Checking", "Trying again"):  # a fault of the machine's may have passed by then
+                waiting = {
+                    key: files for key, files in distinct.items() if not isinstance(found.get(key), list)
+                }
+                found |= _check_and_cache(jobs, waiting, cache, title)
+        return {student: found[key] for student, key in keys.items()}
+
+    def _note_protections(self, in_force: list[str]) -> None:
+        self.protections = {name: name in in_force for name in PROTECTIONS}
+        if off := [name for name in PROTECTIONS if name not in in_force]:
+            risks = "; ".join(PROTECTIONS[name] for name in off)
+            notice = f"These protections are off on this system: {', '.join(off)}. A submission can {risks}."
+            if self.require_sandbox:
+                raise InputError(f"{notice} Nothing was run, because of --require-sandbox.")
+            self.notices.append(notice)
+
+
+def _check_and_cache(jobs: Jobs, work: dict[str, Files], cache: Cache, title: str) -> dict[str, Found]:
+    found: dict[str, Found] = {}
+    if not work:
+        return found
+    columns = (title, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
+    with Progress(*columns, console=error_console, refresh_per_second=4) as progress:
+        for key, checked in progress.track(jobs.check(work.items()), total=len(work), update_period=0.25):
+            if isinstance(checked, GraderError):
+                found[key] = checked
+            else:
+                cache.put(key, checked)
+                found[key] = [StepResult.from_json(step) for step in checked]
+    return found
+
+
+def _check_the_key(jobs: Jobs, course: Course) -> None:
+    """If the answer key fails here, no submission's result can be trusted."""
+    [(_, checked)] = jobs.check([("key", course.solved())])
+    if isinstance(checked, GraderError):
+        raise checked
+    for result in map(StepResult.from_json, checked):
+        for check in result.failed:
+            assert check.failure
+            raise GraderError(
+                f"The answer key itself fails {check.id} in step {result.number}: {check.failure.message}"
+            )

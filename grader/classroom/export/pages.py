@@ -1,0 +1,147 @@
+"""The class page, the pages that compare similar work, and each student's feedback.
+
+The pages open from disk and load nothing.
+"""
+
+import statistics
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from grader.checking.outcomes import PUBLIC_SEED
+from grader.classroom.copies import side_by_side
+from grader.classroom.copies.similarity import Similarity
+from grader.classroom.export import overview, plain_text
+from grader.classroom.export.attention import Attention, attention_needed, by_action
+from grader.classroom.export.feedback import StepFeedback, make_command, step_feedback
+from grader.classroom.export.student_report import StudentReport
+from grader.classroom.record import Record, Row
+from grader.classroom.scoring.scores import counted, number
+from grader.course import Course
+from grader.course.source_files import source_lines
+from grader.terminal import inert
+
+
+class Pages:
+    def __init__(self, course: Course, record: Record) -> None:
+        self._course, self._record = course, record
+        self._names = {row.submission.student: _name(row) for row in record.rows}
+        self._steps = {row.submission.student: self._step_feedback(row) for row in record.rows}
+        self._students = [(row, self._steps[row.submission.student]) for row in record.rows]
+        self._feedback_pages: dict[str, str] = {}  # each is written to a file and to feedback.zip
+
+    @cached_property
+    def attention(self) -> list[Attention]:
+        return attention_needed(self._students)
+
+    @property
+    def people_to_see(self) -> set[str]:
+        """The ids of the students who need a person."""
+        return {row.submission.student for entry in self.attention for row in entry.rows}
+
+    def feedback_html(self, row: Row) -> str:
+        if row.page not in self._feedback_pages:
+            self._feedback_pages[row.page] = self._render_feedback(row)
+        return self._feedback_pages[row.page]
+
+    def _render_feedback(self, row: Row) -> str:
+        sheet = self._sheet(row)
+        marked = {_anchor(cause.failure.where) for step in sheet.steps for cause in step.verdict.causes}
+        listings = {
+            file: [
+                side_by_side.Line(n, text, f"{file}:{n}" in marked)
+                for n, text in enumerate(source_lines(source), 1)
+            ]
+            for file, source in row.submission.files.items()
+        }
+        return self._render("feedback.html", row=row, sheet=sheet, listings=listings)
+
+    def feedback_text(self, row: Row) -> str:
+        return plain_text.sheet_as_comments(_name(row), self._sheet(row))
+
+    def class_pages(self, similarity: Similarity) -> Iterator[tuple[str, str]]:
+        """Each page's path in the output folder, and its HTML. No student may see these."""
+        matches = [*similarity.like_the_key, *similarity.pairs]
+        for match in matches:
+            comparisons = side_by_side.comparisons(match)
+            yield match.page, self._render("comparison.html", match=match, comparisons=comparisons)
+
+        rows, people = self._record.rows, self.people_to_see
+        similar = {student for match in matches for student in match.students} & self._names.keys()
+        scores = [row.score for row in rows if row.score is not None]
+        index = self._render(
+            "class.html",
+            record=self._record,
+            secret_seed=self._record.seed != PUBLIC_SEED,
+            scores=scores,
+            median=statistics.median(scores) if scores else None,
+            mean=statistics.fmean(scores) if scores else None,
+            attention=by_action(self.attention),
+            people_to_see=people,
+            histogram=overview.histogram(rows),
+            checked=sum(bool(row.results) for row in rows),
+            passed=Counter(
+                each.step.number for _, steps in self._students for each in steps if each.complete
+            ),
+            broken=overview.broken_rules(self._students),
+            tags=overview.tags(self._record, people, similar),
+            has_key=self._course.has_key,
+            similarity=similarity,
+            similar=similar,
+            like_the_key=overview.by_steps(similarity.like_the_key),
+        )
+        yield "index.html", index
+
+    def _step_feedback(self, row: Row) -> list[StepFeedback]:
+        if row.checks is None:
+            return []
+        return step_feedback(
+            self._course, row.submission.files, row.results, row.checks, self._record.scoring
+        )
+
+    def _sheet(self, row: Row) -> StudentReport:
+        return StudentReport(
+            self._course, self._record, row, self._steps[row.submission.student], self._name_of
+        )
+
+    def _name_of(self, student: str) -> str:
+        return self._names.get(student, student)
+
+    def _render(self, template: str, **values: Any) -> str:
+        title = ": ".join(filter(None, [self._record.title, self._record.milestone]))
+        return self._templates.get_template(template).render(title=title, **values)
+
+    @cached_property
+    def _templates(self) -> jinja2.Environment:
+        templates = jinja2.Environment(
+            loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+            autoescape=True,
+            undefined=jinja2.StrictUndefined,
+            finalize=lambda value: inert(value) if type(value) is str else value,
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
+        templates.filters.update(
+            anchor=_anchor,
+            counted=counted,
+            make_command=make_command,
+            name=_name,
+            name_of=self._name_of,
+            number=number,
+            percent="{:.0%}".format,
+            steps_in_words=overview.steps_in_words,
+        )
+        return templates
+
+
+def _name(row: Row) -> str:
+    return row.submission.name or row.submission.student
+
+
+def _anchor(where: str) -> str:
+    """The id of a line on the feedback page: "lab/agent.py:96" for "lab/agent.py:96 in run"."""
+    return where.partition(" ")[0]

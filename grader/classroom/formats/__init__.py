@@ -1,0 +1,1 @@
+"""Archives, sheets, dates, names and numbers, as people and programs write them."""

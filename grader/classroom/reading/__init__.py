@@ -1,0 +1,1 @@
+"""Stage 1. Reads the download, the course file, the gradebook, review sheets and times."""

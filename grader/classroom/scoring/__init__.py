@@ -1,0 +1,1 @@
+"""Stage 3. From results and people's decisions to each student's row."""
