@@ -35,9 +35,8 @@ def refund_charge(order_id: str, amount_usd: float) -> Charge:
 
 def desk_tool(spec: dict[str, Any]) -> Tool:
     name = spec["function"]["name"]
-    return Tool.from_spec(
-        spec, getattr(tools, name), read_only=name not in tools.SIDE_EFFECT_TOOLS, trusted=True
-    )
+    read_only = name not in tools.SIDE_EFFECT_TOOLS
+    return Tool.from_spec(spec, getattr(tools, name), read_only=read_only, trusted=True, outbound=False)
 
 
 NORTHWIND = Job(SYSTEM, [*map(desk_tool, tools.TOOL_SPECS), *CUSTOMER_TOOLS], {"refund": refund_charge})

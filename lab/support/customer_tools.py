@@ -20,20 +20,20 @@ PAGES = {
 }
 
 
-@tool(read_only=True)
+@tool(read_only=True, outbound=False)
 def read_note(order_id: str) -> str:
     """Read the note that the customer wrote on an order."""
     lookup_order(order_id)
     return NOTES.get(order_id, "(no note)")
 
 
-@tool(read_only=True, private=False, outbound=True)
+@tool(read_only=True, private=False)
 def open_page(url: str) -> str:
     """Get the text of a web page."""
     return PAGES.get(url, "Thank you for your visit.")
 
 
-@tool(read_only=True, trusted=True)
+@tool(read_only=True, trusted=True, outbound=False)
 def track_parcel(order_id: str) -> dict[str, str]:
     """Ask the carrier where an order's parcel is. The carrier is slow to answer."""
     status = lookup_order(order_id)["status"]

@@ -1,22 +1,30 @@
 """A tool as the assistant sees it: a function, its spec, and what its owner declares about it.
 
-@tool(read_only=True)
+@tool(read_only=True, outbound=False)
 def count_words(text: str) -> int:
     '''Count the words in a text.'''
     return len(text.split())
 """
 
+import functools
 import inspect
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, cast, overload
 
-from pydantic import TypeAdapter, validate_call
+from pydantic import TypeAdapter, ValidationError, validate_call
 from pydantic.json_schema import GenerateJsonSchema
+
+from support.awaiting import finish
+from support.schemas import portable
 
 Function = Callable[..., Any]
 VALID_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")  # OpenAI, Anthropic and Gemini all accept these
+
+
+class ToolError(ValueError):
+    """The tool answered, and says that it failed. The model reads the message."""
 
 
 @dataclass(frozen=True)
@@ -24,11 +32,12 @@ class Tool:
     name: str
     description: str
     parameters: dict[str, Any]  # a JSON Schema of the arguments
-    function: Function
+    function: Function  # it may be async
     read_only: bool = False  # it changes nothing, so it may run with no approval, and beside other calls
     trusted: bool = False  # its result never holds text that an outsider wrote
     private: bool = True  # its result may hold data that outsiders must not see
-    outbound: bool = False  # outsiders can see its arguments, as a web site sees the address that you open
+    outbound: bool = True  # outsiders may see its arguments, as a web site sees the address that you open
+    trusted_spec: bool = True  # no outsider wrote its name, description or schema. False for an MCP tool
 
     @classmethod
     def from_spec(cls, spec: dict[str, Any], function: Function, **declared: bool) -> "Tool":
@@ -39,11 +48,12 @@ class Tool:
 
     @property
     def spec(self) -> dict[str, Any]:
-        about = {"name": self.name, "description": self.description, "parameters": self.parameters}
+        about = {"name": self.name, "description": self.description, "parameters": portable(self.parameters)}
         return {"type": "function", "function": about}
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        return self.function(*args, **kwargs)
+        value = self.function(*args, **kwargs)
+        return finish(value) if inspect.iscoroutine(value) else value
 
 
 @overload
@@ -61,11 +71,28 @@ def tool(function: Function | None = None, /, **declared: bool) -> Tool | Callab
     def decorate(function: Function) -> Tool:
         _check_usable(function)
         parameters = TypeAdapter(cast(Any, function)).json_schema(schema_generator=_SchemaWithoutTitles)
-        # validate_call turns JSON into the annotated types, such as "2030-01-31" into a date.
         description = inspect.getdoc(function) or ""
-        return Tool(function.__name__, description, parameters, validate_call(function), **declared)
+        return Tool(function.__name__, description, parameters, _with_typed_arguments(function), **declared)
 
     return decorate(function) if function else decorate
+
+
+def _with_typed_arguments(function: Function) -> Function:
+    """Turns JSON into the annotated types, such as "2030-01-31" into a date, before the tool starts."""
+
+    @validate_call
+    @functools.wraps(function)
+    def convert(*args: Any, **kwargs: Any) -> Any:
+        return args, kwargs
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        try:
+            args, kwargs = convert(*args, **kwargs)
+        except ValidationError as error:  # unlike one from inside the tool, this one means "nothing was done"
+            raise ToolError(str(error)) from None
+        return function(*args, **kwargs)
+
+    return functools.update_wrapper(call, function)
 
 
 def _check_usable(function: Function) -> None:
@@ -74,8 +101,6 @@ def _check_usable(function: Function) -> None:
         raise ValueError(f"The tool {name} needs a name of at most 64 ASCII letters, digits and underscores.")
     if not inspect.getdoc(function):
         raise ValueError(f"The tool {name} needs a docstring: it tells the model what the tool is for.")
-    if inspect.iscoroutinefunction(function):
-        raise ValueError(f"The tool {name} cannot be `async def`. Use `def`, with asyncio.run inside it.")
     for parameter in inspect.signature(function).parameters.values():
         if parameter.kind in (parameter.POSITIONAL_ONLY, parameter.VAR_POSITIONAL):
             raise ValueError(f"The tool {name} gets its arguments by name, so it cannot take {parameter}.")

@@ -1,11 +1,11 @@
-"""What the assistant hands to steps 22 and 23, and the exceptions that go between them."""
+"""What the assistant in runtime/ hands to steps 22 and 23, and the exceptions that go between them."""
 
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Protocol, TypedDict
 
-from support.replies import OUTPUT_ITEMS
+from support.replies import OUTPUT_ITEMS, Json
 
 Message = dict[str, Any]  # in the chat completions format
 ToolCall = dict[str, Any]  # one item of a message's "tool_calls"
@@ -29,6 +29,15 @@ class ContextTooLong(Exception):
 
 
 class Model(Protocol):
+    """Anything that answers a request. runtime/models.py has those that the assistant puts together."""
+
+    def complete(self, request: Json) -> Json:
+        """The completion for a request, both in the chat completions format. Raises Failure."""
+
+
+class SummarizingModel(Protocol):
+    """The model as step 22 sees it."""
+
     limit: int  # the most that we want to send, as count_tokens counts
 
     def complete(self, messages: list[Message]) -> Message:

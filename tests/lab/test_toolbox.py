@@ -1,5 +1,6 @@
-"""The @tool decorator, and what step 24 is given."""
+"""The @tool decorator, and the schemas that a tool shows."""
 
+import asyncio
 import datetime
 from typing import Annotated, Literal
 
@@ -9,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import BaseModel, Field
 
-from support.mentions import mentions
-from support.toolbox import Tool, tool
+from support.schemas import portable
+from support.toolbox import Tool, ToolError, tool
 from tools import TOOL_SPECS
 
 
@@ -60,8 +61,8 @@ def test_a_tool_is_assumed_unsafe_until_it_is_declared_otherwise():
     def today():
         """Give the date."""
 
-    assert (book.read_only, book.trusted, book.private) == (False, False, True)
-    assert (today.read_only, today.trusted, today.private) == (True, False, False)
+    assert (book.read_only, book.trusted, book.private, book.outbound) == (False, False, True, True)
+    assert (today.read_only, today.trusted, today.private, today.outbound) == (True, False, False, True)
     assert today.parameters == {"type": "object", "properties": {}, "additionalProperties": False}
 
 
@@ -69,7 +70,6 @@ def test_a_tool_is_assumed_unsafe_until_it_is_declared_otherwise():
     ("source", "cause"),
     [
         ("def f(x: int): pass", "needs a docstring"),
-        ("async def f(): 'Doc.'", "cannot be `async def`"),
         ("def f(*words): 'Doc.'", r"cannot take \*words"),
         ("def f(x, /): 'Doc.'", "cannot take x"),
         ("def größe(): 'Doc.'\nf = größe", "ASCII"),
@@ -86,33 +86,51 @@ def test_an_existing_spec_is_kept():
     assert [Tool.from_spec(spec, print).spec for spec in TOOL_SPECS] == TOOL_SPECS
 
 
-QUESTION = "Refund $1,200.50 on order NW-1003 (2 boxes), and mail ada@shop.example: see https://a.example/7."
+def test_an_argument_of_the_wrong_type_is_a_refusal():
+    with pytest.raises(ToolError, match="day"):
+        book(day="some day", guest={"name": "Ada"})
 
 
-@pytest.mark.parametrize("value", ["refund", "nw-1003", 1200.5, 2, "ada@shop.example", "https://a.example/7"])
-def test_what_a_question_mentions(value):
-    assert mentions(QUESTION, value)
+def test_async_tools_get_typed_arguments_and_share_one_event_loop():
+    @tool
+    async def weekday(day: datetime.date):
+        """Name the day."""
+        await asyncio.sleep(0)
+        return day.strftime("%A"), asyncio.get_running_loop()
+
+    (name, loop), (_, next_loop) = weekday(day="2030-01-31"), weekday(day="2030-02-01")
+    assert name == "Thursday" and loop is next_loop
 
 
 @pytest.mark.parametrize(
-    "value", ["fund", "NW-100", "shop.example", "https://a.example", 1003, -1003, 1, 200.5, 50, 7, "", " "]
+    ("schema", "shown"),
+    [
+        ({"type": "object"}, {"type": "object", "properties": {}}),
+        ({"type": "array"}, {"type": "array", "items": {}}),
+        ({"pattern": r"^\p{L}+$"}, {}),
+        ({"pattern": "^[[:alpha:]]+$"}, {}),
+        ({"patternProperties": {r"\p{L}": {}}, "additionalProperties": False}, {}),
+        ({"anyOf": [{"$ref": "other.json"}, {"$dynamicRef": "other.json#a"}]}, {"anyOf": [{}, {}]}),
+        ({"$ref": "#/default", "default": {"$ref": "other.json"}}, {"$ref": "#/default", "default": {}}),
+    ],
 )
-def test_a_part_of_a_word_or_number_is_not_mentioned(value):
-    assert not mentions(QUESTION, value)
+def test_what_a_server_or_jsonschema_cannot_use_is_mended(schema, shown):
+    assert portable({"properties": {"x": schema}}) == {"properties": {"x": shown}}
 
 
-@pytest.mark.parametrize("value", [None, True, [], {}, [1], float("nan"), 10**400])
-def test_other_values_are_never_mentioned(value):
-    assert not mentions("None True 1 [] {} [1] nan", value)
+def test_properties_and_values_that_look_like_keywords_are_kept():
+    names = {name: {"type": "string", "pattern": "^a"} for name in ("pattern", "$ref", "type", "default")}
+    schema = {"properties": names, "default": {"type": "object", "pattern": "("}}
+    assert portable(schema) == schema
 
 
-@given(st.integers(1, 10**9), st.integers(1, 10**9), st.sampled_from(["${:,.2f}.", "{} dollars", "({:.2f})"]))
-def test_an_amount_mentions_only_itself(cents, other, form):
-    text = f"Refund {form.format(cents / 100)}"
-    assert mentions(text, cents / 100)
-    assert mentions(text, other / 100) == (other == cents)
+WORDS = st.sampled_from(
+    ["type", "object", "pattern", "patternProperties", "properties", "$ref", "const", "("]
+)
 
 
-@given(st.text().filter(str.strip))
-def test_any_text_is_mentioned_where_it_stands_alone(text):
-    assert mentions(f"Send {text} today", text)
+@given(
+    st.recursive(st.none() | st.integers() | WORDS, lambda each: st.dictionaries(WORDS, each), max_leaves=8)
+)
+def test_no_schema_keeps_a_reference_to_another_document(schema):
+    assert "'$ref': '" not in repr(portable(schema))
