@@ -1,6 +1,7 @@
 """Finds a course, and reads its steps."""
 
 import hashlib
+import os
 import re
 import sys
 from collections.abc import Iterable
@@ -9,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 import grader
+from grader.course.contents import given_files, with_own_modules
 from grader.course.definitions import Definition, Rule, readable_definitions, rules_in
 from grader.course.settings import SETTINGS_FILE, CourseSettings, read_settings
 from grader.course.starter import MARKER, cut
@@ -63,6 +65,29 @@ class Course:
     def lab_folders(self) -> list[Path]:
         """The folders that the learner's files are imported from."""
         return sorted({self._import_folder(file) for file in self.files})
+
+    @cached_property
+    def import_folders(self) -> list[str]:
+        """The same, as paths from the top of the lab."""
+        return [folder.relative_to(self.root).as_posix() for folder in self.lab_folders]
+
+    @property
+    def folders(self) -> list[str]:
+        """Those that hold the course."""
+        return ["steps", "fixtures", "docs", *self.import_folders]
+
+    @cached_property
+    def given_files(self) -> set[str]:
+        return given_files(self)
+
+    def read(self, name: str) -> bytes | None:
+        """None if the lab has no such file."""
+        is_inside = not name.startswith(("/", ".."))
+        return (self.root / name).read_bytes() if is_inside and os.path.isfile(self.root / name) else None
+
+    def own_or_built_in(self, name: str) -> Path:
+        """A lab from `agentlab init` lacks some files, and uses those that came with the program."""
+        return next(f / name for f in (self.root, BUNDLED, ENGINE.parent) if (f / name).is_file())
 
     @cached_property
     def modules(self) -> dict[str, str]:
@@ -129,7 +154,8 @@ class Course:
 
     def working_copy(self) -> Files:
         self._require_own_copy()
-        return {file: (self.root / file).read_bytes() for file in self.files if (self.root / file).is_file()}
+        files = {file: source for file in self.files if (source := self.read(file)) is not None}
+        return with_own_modules(self, files, self.read)
 
     @cached_property
     def rules(self) -> dict[str, Rule]:
