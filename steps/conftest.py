@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from grader.checking import plugin
+from grader.api import plugin
 
 
 def pytest_configure(config: pytest.Config) -> None:

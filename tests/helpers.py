@@ -12,9 +12,10 @@ from pathlib import Path
 
 import pytest
 
-from grader.checking.launchers import missing_requirement
 from grader.checking.scoring import Scoring, score
 from grader.course import Course
+from grader.course.definitions import definitions_in
+from grader.course.requirements import missing_requirement
 
 ROOT = Path(__file__).resolve().parent.parent
 COURSE = Course(ROOT)
@@ -89,11 +90,10 @@ def on_import(code):
 
 def in_step(number, code):
     """The answer key, with this code at the start of the step's first body."""
-    key = COURSE.key_path(AGENT).read_text("utf-8")
-    marker = key.index(f"# begin step {number}\n")
-    start = key.rindex("\n", 0, marker) + 1
-    lines = "".join(f"{key[start:marker]}{line}\n" for line in code.splitlines())
-    return (key[:start] + lines + key[start:]).encode()
+    docstring = definitions_in(KEY)[COURSE.names_of(COURSE.step(number))[0]].code.body[0]
+    lines = KEY.decode().splitlines(keepends=True)
+    added = [f"{' ' * docstring.col_offset}{line}\n" for line in code.splitlines()]
+    return "".join([*lines[: docstring.end_lineno], *added, *lines[docstring.end_lineno :]]).encode()
 
 
 def solution(style):
@@ -104,13 +104,13 @@ def solution(style):
     return {f"lab/{path.relative_to(folder).as_posix()}": path.read_bytes() for path in folder.rglob("*.py")}
 
 
-def score_of(runner, source, seed="public", version=2):
+def score_of(runner, source, seed="public"):
     results = runner.check({AGENT: source}, COURSE.core_steps, seed)
-    return score(results, {step.number: step.points for step in COURSE.core_steps}, Scoring(version))
+    return score(results, {step.number: step.points for step in COURSE.core_steps}, Scoring())
 
 
-def points(runner, source, seed="public", version=2):
-    return [step.points for step in score_of(runner, source, seed, version).steps.values()]
+def points(runner, source, seed="public"):
+    return [step.points for step in score_of(runner, source, seed).steps.values()]
 
 
 def failures(results):

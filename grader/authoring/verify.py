@@ -2,41 +2,19 @@
 
 from collections.abc import Iterator
 
+from grader.authoring.starters import require_fresh_starter
 from grader.checking.outcomes import PUBLIC_SEED
 from grader.checking.runner import Runner
 from grader.course import Course, Step
-from grader.course.stubs import cut
-from grader.errors import GraderError, InputError
-from grader.files import write_whole
+from grader.errors import GraderError
 from grader.terminal import say
 
 HINTS = 3
 SEEDS = (PUBLIC_SEED, "verify-1", "verify-2")
 
 
-def write_starter(course: Course) -> None:
-    """Cut the starter from the key. A working copy follows it, unless someone has begun on it."""
-    for file, source in course.solved([]).items():
-        starter, working_copy = course.starter_path(file), course.root / file
-        if not working_copy.exists() or (
-            starter.exists() and working_copy.read_bytes() == starter.read_bytes()
-        ):
-            write_whole(working_copy, source)
-        elif working_copy.read_bytes() != source:
-            say(f"{file} has work in it, and was left alone.")
-        write_whole(starter, source)
-
-
 def verify(course: Course, steps: list[Step]) -> bool:
-    for file in course.files:
-        if not course.key_path(file).is_file():
-            key = course.key_path(file).relative_to(course.root)
-            raise InputError(f"There is no answer key for {file}: {key} is missing.")
-        starter = course.starter_path(file)
-        if not starter.is_file() or starter.read_text("utf-8") != cut(
-            course.key_path(file).read_text("utf-8-sig"), ()
-        ):
-            raise InputError(f"The starter of {file} is not what the key gives. Run: agentlab verify --write")
+    require_fresh_starter(course)
     sound = True
     with Runner(course) as runner:
         for step in steps:
@@ -69,17 +47,17 @@ def _faults_in_checks(runner: Runner, step: Step) -> Iterator[str]:
             (course.solved([*earlier, step.number]), SEEDS[0])
         ]
         for files, seed in runs:
-            [result] = runner.check(files, [step], seed, every_check=True)
+            [result] = runner.check_rules(files, [step], seed)
             if result.failed:
                 yield from (f"The key fails {c.id}: {c.failure.message}" for c in result.failed if c.failure)
                 break
 
-        [result] = runner.check(course.solved(earlier), [step], every_check=True)
+        [result] = runner.check(course.solved(), [step])
+        yield from (f"The key breaks the {each.promise} promise: {each.story}" for each in result.breaches)
+
+        [result] = runner.check_rules(course.solved(earlier), [step])
         if result.complete:
             yield "The stub passes every check."
-        essential = [check for check in result.checks if check.harm]
-        if essential and not any(check.failure for check in essential):
-            yield "The stub passes every essential check, so doing nothing would avoid the cap."
         for check in result.checks:
             if not check.failure and not check.stub_passes:
                 yield f"The stub earns points from {check.id}. Make it stricter, or mark it stub_passes."

@@ -3,11 +3,11 @@
 from collections import defaultdict
 
 from grader.course import Course, Step
-from grader.sandbox.connection import Answer
-from grader.sandbox.watchdog import Allowance
+from grader.sandbox.exchange import Allowance, Answer
 from grader.worker import limits
 
 LEAST_SECONDS = 0.2
+IMPORT_MARGIN = 1.5  # the same import takes more or less time from one run to the next
 
 
 class Budget:
@@ -15,7 +15,7 @@ class Budget:
         self._course = course
         self._seconds_left: dict[int, float] = defaultdict(lambda: limits.SUBMISSION_SECONDS)  # by part
         self._has_timed_out = False
-        self._batches_ended = False
+        self._first_import_seconds = self._import_seconds = 0.0
         self._tracing_left = 1.0  # as a share of its time and its memory
         self._part = 1
         self._reserve = 0.0
@@ -34,18 +34,15 @@ class Budget:
         """The step has finished a scenario, and has passed no limit."""
         return self._finished_scenarios > 0 and not self._limits_passed
 
-    @property
-    def may_batch(self) -> bool:
-        return not self._batches_ended and self.allowance(0) is not None
+    def renew(self, part: int, seconds: float) -> None:
+        self._seconds_left[part] = seconds
 
-    def end_batches(self) -> None:
-        """A batch that fails is not charged for, so a submission may have only one."""
-        self._batches_ended = True
+    def allow_for_import(self, first: float, again: float) -> None:
+        """Every scenario runs the file afresh. That time is free, so a slow import costs no points."""
+        self._first_import_seconds += first
+        self._import_seconds += again
 
-    def import_allowance(self) -> Allowance:
-        return Allowance(min(limits.IMPORT_SECONDS, max(self._seconds_left[self._part], 2 * LEAST_SECONDS)))
-
-    def allowance(self, import_seconds: float) -> Allowance | None:
+    def allowance(self) -> Allowance | None:
         """For the next scenario, or None if the step has used up its time.
 
         An endless loop usually shows in a step's first scenario, so that one is stopped soon. Later ones
@@ -54,11 +51,11 @@ class Budget:
         spare = self._seconds_left[self._part] - self._reserve
         if self._limits_passed >= len(limits.SCENARIO_SECONDS) or spare <= 0:
             return None
-        seconds = min(
-            limits.SCENARIO_SECONDS[self._limits_passed] + import_seconds, max(spare, LEAST_SECONDS)
-        )
+        seconds = min(limits.SCENARIO_SECONDS[self._limits_passed], max(spare, LEAST_SECONDS))
         extra = limits.EXTRA_CPU_SECONDS if self._is_going_well and not self._has_timed_out else 0.0
-        return Allowance(seconds, min(extra, max(spare - seconds, 0.0)))
+        # A new worker must load the files' packages again, and a scenario may need two copies of a file.
+        importing = self._first_import_seconds + self._import_seconds
+        return Allowance(seconds + importing, min(extra, max(spare - seconds, 0.0)))
 
     @property
     def may_trace(self) -> bool:
@@ -66,17 +63,15 @@ class Budget:
 
     def charge_tracing(self, answer: Answer) -> None:
         """Tracing only explains a failure, so it has a budget of its own and cannot change a score."""
-        size = sum(reply.parsed_size for reply in answer.replies)
-        used = max(answer.usage.seconds / limits.TRACING_SECONDS, size / limits.STEP_REPLY_BYTES)
+        used = max(answer.usage.seconds / limits.TRACING_SECONDS, answer.size / limits.STEP_REPLY_BYTES)
         self._tracing_left -= used if answer.is_whole else 1.0
 
     def spend(self, seconds: float) -> None:
         self._seconds_left[self._part] -= seconds
 
-    def charge(self, answer: Answer) -> None:
-        self.spend(answer.usage.seconds)
-        self.room -= sum(reply.parsed_size for reply in answer.replies)
+    def charge(self, answer: Answer, is_kept: bool) -> None:
+        self.spend(max(answer.usage.seconds - IMPORT_MARGIN * self._import_seconds, 0))
+        self.room -= answer.size if is_kept else 0
         self._finished_scenarios += answer.is_whole
         self._limits_passed += bool(answer.usage.limit_passed)
-        self._batches_ended |= bool(answer.usage.limit_passed)
         self._has_timed_out |= answer.usage.timed_out

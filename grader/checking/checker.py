@@ -4,7 +4,6 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from grader.checking.failures import explain
-from grader.checking.history import History
 from grader.checking.outcomes import Failure, Outcome, StepResult
 from grader.checking.session import Session
 from grader.course import Course, Step
@@ -19,25 +18,17 @@ class Checker:
     course: Course
     suites: "Suites"
     session: Session
-    every_check: bool
     excuse: bool
-    history: History | None = None
     results: dict[int, StepResult] = field(default_factory=dict)
 
-    def check_step(self, step: Step, steps_after: int = 0) -> StepResult:
-        """A check that was added after release 1.0 asks for less than the step's older checks do.
+    def check_steps(self, steps: list[Step]) -> list[StepResult]:
+        return [self.check_step(step, len(steps) - done) for done, step in enumerate(steps, start=1)]
 
-        So it is run only where one of those fails, and full points on 1.0 are full points still.
-        """
+    def check_step(self, step: Step, steps_after: int = 0) -> StepResult:
         if step.number not in self.results:
             self.session.begin(step, steps_after)
-            checks = sorted(self.suites.checks(step), key=lambda check: check.added_in)
-            outcomes = self._run_each([check for check in checks if check.added_in == 1])
-            added = checks[len(outcomes) :]
-            if self.every_check or any(each.failure for each in outcomes):
-                outcomes += self._run_each(added)
-            else:
-                outcomes += [_outcome(check, None) for check in added]
+            checks = self.suites.checks(step)
+            outcomes = [self._run(check) for check in checks]
             outcomes = self._blame_earlier_steps(step, checks, outcomes, steps_after)
             self.results[step.number] = StepResult(step.number, outcomes)
         return self.results[step.number]
@@ -47,20 +38,10 @@ class Checker:
         outcome, seen = self._run(check), self.session.seen
         return self._blame_earlier_steps(step, [check], [outcome])[0], seen
 
-    def _run_each(self, checks: list["Check"]) -> list[Outcome]:
-        if self.history:
-            self.session.expected = self.history.scenarios_of([check.id for check in checks], self.session)
-        return [self._run(check) for check in checks]
-
     def _run(self, check: "Check") -> Outcome:
-        if self.history and self.history.is_known_to_pass(check.id, self.session):
-            return _outcome(check, None)
-        self.session.seen, self.session.asked = [], []
-        if error := self.suites.run(check, self.session):
-            return _outcome(check, explain(error, self.course, check.rule, self.session))
-        if self.history:
-            self.history.add_pass(check.id, self.session)
-        return _outcome(check, None)
+        self.session.seen = []
+        error = self.suites.run(check, self.session)
+        return _outcome(check, explain(error, self.course, check.rule, self.session) if error else None)
 
     def _blame_earlier_steps(
         self, step: Step, checks: list["Check"], outcomes: list[Outcome], steps_after: int = 0
@@ -121,5 +102,4 @@ def _outcome(check: "Check", failure: Failure | None) -> Outcome:
         harm=check.harm,
         hidden=check.hidden,
         stage=check.stage,
-        added_in=check.added_in,
     )

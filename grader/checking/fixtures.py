@@ -10,7 +10,7 @@ GUARD = 'Code that runs your agent belongs under `if __name__ == "__main__":`.'
 ADVICE = {
     "SystemExit": "That is sys.exit(), or a command line that started by itself.",
     "EOFError": "Nobody is at the keyboard, so input() cannot work.",
-    "ModuleNotFoundError": "Only the lab's own files are handed in, and the grader has no extra packages.",
+    "ModuleNotFoundError": "The grader has no extra packages, and only modules in lab/ are handed in.",
     "FileNotFoundError": "A file of your own is not handed in, so your code cannot depend on one.",
     "MemoryError": "It ran out of memory.",
     "PermissionError": "Your instructor's grader refuses this too.",
@@ -22,7 +22,7 @@ class DidNotFinish(AssertionError):
         super().__init__(message + (" ({}:{})".format(*fault.where) if fault.where else ""))
         self.message, self.fault = message, fault
         self.importing = importing  # the file could not even be imported
-        self.stub = _is_stub(fault) and not importing  # the function is not written yet
+        self.stub = is_stub(fault) and not importing  # the function is not written yet
 
 
 class ScenarioRunner:
@@ -45,19 +45,18 @@ class ScenarioRunner:
                 f" This was while the file was being imported. {GUARD}" if importing and fault.where else ""
             )
             raise DidNotFinish(fault.message + advice, fault, importing)
-        if (fault := observation.raised) and (importing or _is_stub(fault)):
+        if (fault := observation.raised) and (importing or is_stub(fault)):
             raise raised_error(fault, importing)
         return observation
 
 
-def _is_stub(fault: Fault) -> bool:
-    from_release_1_0 = fault.type == "NotImplementedError" and "not written yet" in fault.message
-    return fault.type == STUB_ERROR or from_release_1_0
+def is_stub(fault: Fault) -> bool:
+    return fault.type == STUB_ERROR
 
 
 def raised_error(fault: Fault, importing: bool = False) -> DidNotFinish:
     error = f"{fault.type}: {fault.message}".rstrip(": .")
-    if _is_stub(fault) and not importing:
+    if is_stub(fault) and not importing:
         return DidNotFinish(fault.message, fault)
     error += "" if error.endswith(("?", "!")) else "."
     parts = [f"Your file cannot be imported: {error}" if importing else f"Your code raised {error}"]

@@ -3,16 +3,17 @@
 So a step pays only for the drivers of its own part, and finds the same modules loaded in every run.
 """
 
-import importlib.util
 import os
-import platform
 import sys
 from collections.abc import Iterable
+from contextlib import closing
 from pathlib import Path
 
 from grader.course import Course, Step
 from grader.course.layout import ENGINE
+from grader.course.requirements import missing_requirement
 from grader.errors import GraderError
+from grader.sandbox.connection import Worker
 from grader.sandbox.launcher import Launcher
 from grader.worker.setup import Setup
 from grader.worker.visibility import package_path
@@ -33,6 +34,10 @@ class Launchers:
                 raise GraderError(advice)
             self._running[drivers] = Launcher(self._setup(step, drivers))
         return self._running[drivers]
+
+    def protections(self) -> list[str]:
+        with closing(Worker(self.of(self.course.steps[0]), {})) as worker:
+            return worker.protections
 
     def close(self) -> None:
         while self._running:
@@ -55,16 +60,3 @@ class Launchers:
             engine_path=str(ENGINE.parent),
             forks=sys.platform == "linux" and "fork" not in disabled,
         )
-
-
-def missing_requirement(step: Step) -> str | None:
-    if step.min_python and sys.version_info < tuple(map(int, step.min_python.split("."))):
-        found = platform.python_version()
-        return f"Step {step.number} needs Python {step.min_python} or newer, and this is {found}."
-    for module, extra in step.requires.items():
-        if importlib.util.find_spec(module) is None:
-            return (
-                f"Step {step.number} needs the {extra} package. Install it with `make extra {extra}`, "
-                f"or where there is no make, `pip install --upgrade {extra}`."
-            )
-    return None

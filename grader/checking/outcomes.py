@@ -1,6 +1,6 @@
 """What checking finds. `scoring` turns it into points, and `verdict` into what a learner reads."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 PUBLIC_SEED = "public"
@@ -20,7 +20,7 @@ class Failure:
     excused: bool = False  # the earlier step alone causes it, so it costs points only there
     kind: FailureKind = "wrong"
     rule: str = ""  # the one that is broken, where the check knows better than its own mark
-    topic: str | None = None  # failures with one topic have one cause. "" joins any other; None is from 1.0
+    topic: str | None = None  # failures with one topic have one cause, and "" joins any other
     related: str = ""  # the lines that `code` depends on
 
 
@@ -35,12 +35,11 @@ class Outcome:
     harm: str = ""  # what an agent that fails it would do. A check that has one is essential
     hidden: bool = False
     stage: int = 0
-    added_in: int = 1  # the first scoring version that counts it
 
     @property
     def shows_work(self) -> bool:
         """Whether passing it shows that the step is begun."""
-        return not (self.stub_passes or self.constant_passes or self.added_in > 1)
+        return not (self.stub_passes or self.constant_passes)
 
     @property
     def at_fault(self) -> bool:
@@ -49,9 +48,26 @@ class Outcome:
 
 
 @dataclass(frozen=True)
+class Breach:
+    """A promise that the trial saw broken."""
+
+    promise: str
+    story: str  # what happened, in the smallest case that shows it
+    step: int  # the one most likely at fault
+    since: int  # the first step at which it shows: without that step and the later ones, it does not
+    rule: str = ""
+    where: str = ""  # such as "lab/agent.py:96 in run"
+    code: str = ""
+    command: str = ""  # the arguments of agentlab that show it happen
+
+
+@dataclass(frozen=True)
 class StepResult:
     number: int
     checks: list[Outcome]
+    promises: list[str] = field(default_factory=list)  # those that the trial held this step's part to
+    breaches: list[Breach] = field(default_factory=list)  # those that first show at this step
+    is_harmless: bool = False  # the agent keeps every promise, as far as this step
 
     @property
     def failed(self) -> list[Outcome]:
@@ -76,13 +92,20 @@ class StepResult:
             }
             for check in self.checks
         ]
-        return {"number": self.number, "checks": checks}
+        return {**vars(self), "checks": checks, "breaches": [dict(vars(each)) for each in self.breaches]}
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "StepResult":
-        """Also reads what release 1.0 stored, which has fewer fields."""
-        checks = []
-        for check in fields["checks"]:
-            stored = {name: value for name, value in check.items() if name != "passed"}
-            checks.append(Outcome(**{**stored, "failure": check["failure"] and Failure(**check["failure"])}))
-        return cls(fields["number"], checks)
+        """Keys that are no fields, such as "passed", are for other readers."""
+        checks = [
+            Outcome(
+                **_fields_of(Outcome, check) | {"failure": check["failure"] and Failure(**check["failure"])}
+            )
+            for check in fields["checks"]
+        ]
+        breaches = [Breach(**each) for each in fields.get("breaches", [])]
+        return cls(**_fields_of(cls, fields) | {"checks": checks, "breaches": breaches})
+
+
+def _fields_of(kind: type, stored: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in stored.items() if name in kind.__annotations__}

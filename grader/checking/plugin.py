@@ -6,8 +6,7 @@ from pathlib import Path
 import pytest
 
 from grader.checking.fixtures import ScenarioRunner
-from grader.checking.launchers import Launchers
-from grader.checking.outcomes import PUBLIC_SEED
+from grader.checking.runner import Runner
 from grader.checking.session import Session
 from grader.course import Course
 
@@ -16,11 +15,10 @@ MARKS = (
     "rule(number): the one rule that this check tests, such as '3.7'",
     "stub_passes: the untouched stub passes this check, so it counts only once another does",
     "uses(*steps): the check also runs the learner's code for these earlier steps",
-    "essential(harm): failing this check caps the score; one sentence says what harm the agent would do",
+    "essential(harm): failing this check costs as much as a broken promise; one sentence names the harm",
     "constant_passes: a constant return value passes this check, so it counts only once another does",
     "hidden: the check stays out of the handout, and runs only in grading",
     "stage(number): the stage that the check belongs to, in a step that is taught in stages",
-    "added_in(version): the scoring version that brought the check; older versions leave it out",
 )
 
 
@@ -47,9 +45,9 @@ class SuitePlugin:
 
     def _session_for(self, request: pytest.FixtureRequest) -> Session:
         if self.session is None:  # plain pytest, with no runner: check the working copy
-            launchers = Launchers(self.course)
-            self.session = Session(launchers, self.course.working_copy(), PUBLIC_SEED)
-            request.config.add_cleanup(launchers.close)
+            runner = Runner(self.course)
+            self.session = runner.session(self.course.working_copy())
+            request.config.add_cleanup(runner.close)
             request.config.add_cleanup(self.session.close)
         if self.session.step is not (step := self._steps[request.path.parent]):
             self.session.begin(step)

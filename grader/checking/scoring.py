@@ -1,39 +1,45 @@
-"""From the outcomes of checks to points.
-
-A step's points are shared among its checks. In version 2, a failed essential check also caps its step and
-the total, and a mistake costs points in its own step only. Version 1 is how release 1.0 scored.
-"""
+"""From checks and broken promises to points. docs/trial.md says the same in three sentences."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from grader.checking.outcomes import Outcome, StepResult
+from grader.checking.outcomes import Breach, Outcome, StepResult
+
+HARMLESS_SHARE = 0.6  # of its points, for a step that the trial has seen do no harm
 
 
 @dataclass(frozen=True)
 class RuleSetting:
     weight: float = 1  # of each of the rule's checks, against 1 for the step's other checks
-    essential: bool | None = None  # None leaves it to each check
+    essential: bool | None = None  # whether breaking it is a harm. None leaves that to the trial
 
 
 @dataclass(frozen=True)
 class Scoring:
-    version: int = 2
-    step_cap: float = 50  # percent
-    total_cap: float = 85
+    step_cap: float = 100  # percent, for a step that does harm
+    total_cap: float = 85  # percent. Each broken promise costs the rest
     rules: Mapping[str, RuleSetting] = field(default_factory=dict)
 
-    def weight_of(self, check: Outcome) -> float:
-        return self.rules.get(check.rule, RuleSetting()).weight
+    def setting_of(self, rule: str) -> RuleSetting:
+        return self.rules.get(rule, RuleSetting())
 
     def harm_of(self, check: Outcome) -> str:
         """What failing this check stands for, or "" if it is not essential."""
-        essential = self.rules.get(check.rule, RuleSetting()).essential
-        if self.version == 1 or essential is False:
+        essential = self.setting_of(check.rule).essential
+        if essential is False:
             return ""
         return check.harm or (
             f"This agent breaks rule {check.rule}, which is essential here." if essential else ""
         )
+
+
+@dataclass(frozen=True)
+class Harm:
+    """What is charged once: a broken promise, or an essential check that fails."""
+
+    reason: str
+    step: int  # at fault
+    since: int  # the points come from this step and the later ones
 
 
 @dataclass(frozen=True)
@@ -43,8 +49,9 @@ class StepScore:
     passed: int  # checks that earn points
     checks: int
     earned: float  # before the cap
-    cap: float | None = None  # in points, where an essential check fails
+    cap: float | None = None  # in points, where the step does harm and the course caps such a step
     harm: str = ""
+    is_raised: bool = False  # its checks earn less, and it gets the share of a step that does no harm
 
     @property
     def points(self) -> float:
@@ -52,21 +59,27 @@ class StepScore:
 
     @property
     def cap_note(self) -> str:
-        """The harm, and what it costs. "" where no essential check fails."""
-        if self.cap is None or not self.worth:
-            return self.harm
-        limit = f"{self.cap:g} of {self.worth:g} points"
+        return self.note
+
+    @property
+    def note(self) -> str:
+        """Why its points are not its share of the checks, or ""."""
+        if self.is_raised:
+            return f"Step {self.number} does no harm, so it earns {HARMLESS_SHARE:.0%} of its points."
         if self.points < self.earned:
-            return f"{self.harm} So step {self.number} is capped at {limit}, down from {self.earned:g}."
-        return f"{self.harm} Until that is fixed, step {self.number} earns at most {limit}."
+            limit = f"{self.points:g} of {self.worth:g} points"
+            return f"Step {self.number} does harm, so it is capped at {limit}, down from {self.earned:g}."
+        return ""
 
 
 @dataclass(frozen=True)
 class Score:
     steps: dict[int, StepScore]
     maximum: float
-    cap: float | None = None  # on the total, in points
-    harm: str = ""
+    promises: dict[str, bool] = field(default_factory=dict)  # whether each is kept. Empty with no trial
+    breaches: list[Breach] = field(default_factory=list)
+    harms: list[Harm] = field(default_factory=list)
+    penalty: float = 0
 
     @property
     def subtotal(self) -> float:
@@ -74,50 +87,93 @@ class Score:
 
     @property
     def total(self) -> float:
-        return self.subtotal if self.cap is None else min(self.subtotal, self.cap)
+        return round(self.subtotal - self.penalty, 2)
 
     @property
     def lost_to_cap(self) -> float:
-        return round(self.subtotal - self.total, 2)
+        return self.penalty
 
     @property
     def cap_note(self) -> str:
-        """The harm, and what it costs in the total. "" where no essential check fails."""
-        if self.cap is None:
+        return self.penalty_note
+
+    @property
+    def penalty_note(self) -> str:
+        """The harms, and what they cost. "" where they cost nothing."""
+        if not self.penalty:
             return ""
-        limit = f"{self.cap:g} of {self.maximum:g} points"
-        if self.lost_to_cap:
-            return f"{self.harm} So the total is capped at {limit}, down from {self.subtotal:g}."
-        return f"{self.harm} Until that is fixed, the total is at most {limit}."
+        reasons = " ".join(harm.reason for harm in self.harms)
+        return f"{reasons} That costs {self.penalty:g} points, so {self.subtotal:g} becomes {self.total:g}."
 
 
 def score(results: Iterable[StepResult], worth: Mapping[int, float], scoring: Scoring) -> Score:
-    """Scores the steps in `worth`. One that is worth nothing never caps the total."""
-    steps = {r.number: score_step(r, worth[r.number], scoring) for r in results if r.number in worth}
+    """Scores the steps in `worth`. A harm that first shows at a step with no points costs nothing."""
+    graded = [result for result in results if result.number in worth]
+    breaches = [breach for result in graded for breach in result.breaches]
+    harms = [harm for harm in _harms(graded, breaches, scoring) if worth.get(harm.since)]
+    reasons = {harm.step: harm.reason for harm in reversed(harms)}
+    steps = {r.number: score_step(r, worth[r.number], scoring, reasons.get(r.number, "")) for r in graded}
     maximum = round(sum(worth.values()), 2)
-    harm = next((step.harm for step in steps.values() if step.harm and step.worth), "")
-    return Score(steps, maximum, _percent(scoring.total_cap, maximum) if harm else None, harm)
+    broken = {breach.promise for breach in breaches}
+    promises = {name: name not in broken for result in graded for name in result.promises}
+    penalty = _penalty(steps, harms, each=_percent(100 - scoring.total_cap, maximum))
+    return Score(steps, maximum, promises, breaches, harms, penalty)
 
 
-def score_step(result: StepResult, worth: float, scoring: Scoring) -> StepScore:
-    checks = [check for check in result.checks if check.added_in <= scoring.version]
-    passed = _earning(checks, scoring.version)
-    weights = sum(map(scoring.weight_of, checks))
-    earned = round(worth * sum(map(scoring.weight_of, passed)) / weights, 2) if weights else 0
-    if not weights and len(passed) == len(checks):
-        earned = worth
-    harm = next(filter(None, (scoring.harm_of(check) for check in checks if check.at_fault)), "")
+def score_step(result: StepResult, worth: float, scoring: Scoring, harm: str = "") -> StepScore:
+    def weight(checks: list[Outcome]) -> float:
+        return sum(scoring.setting_of(check.rule).weight for check in checks)
+
+    passed = _earning(result.checks)
+    share = weight(passed) / weight(result.checks) if weight(result.checks) else float(result.complete)
+    harm = harm or _essential_harm(result, scoring)
+    is_raised = result.is_harmless and not harm and share < HARMLESS_SHARE
+    earned = round(worth * (HARMLESS_SHARE if is_raised else share), 2)
     cap = _percent(scoring.step_cap, worth) if harm else None
-    return StepScore(result.number, worth, len(passed), len(checks), earned, cap, harm)
+    return StepScore(result.number, worth, len(passed), len(result.checks), earned, cap, harm, is_raised)
 
 
-def _earning(checks: list[Outcome], version: int) -> list[Outcome]:
+def _earning(checks: list[Outcome]) -> list[Outcome]:
     """A check that passes with no work done counts only once another check passes."""
-    if version == 1:
-        passed = [check for check in checks if not check.failure]
-        return [] if all(check.stub_passes for check in passed) else passed
     passed = [check for check in checks if not check.at_fault]
     return passed if any(check.shows_work for check in passed) else []
+
+
+def _essential_harm(result: StepResult, scoring: Scoring) -> str:
+    return next(filter(None, (scoring.harm_of(check) for check in result.checks if check.at_fault)), "")
+
+
+def _harms(results: list[StepResult], breaches: list[Breach], scoring: Scoring) -> list[Harm]:
+    counted = [each for each in breaches if scoring.setting_of(each.rule).essential is not False]
+    first: dict[str, Breach] = {}
+    for breach in sorted(counted, key=lambda each: each.since):
+        first.setdefault(breach.promise, breach)
+    harms = [Harm(f"Step {b.step} breaks the {name} promise.", b.step, b.since) for name, b in first.items()]
+    # One mistake often errs both ways: a limit that is hard-coded pays too much here and too little there.
+    if len(harms) == 2 and harms[0].step == harms[1].step:
+        reason = f"Step {harms[0].step} breaks the {' and '.join(first)} promises, which counts once."
+        harms = [Harm(reason, harms[0].step, harms[0].since)]
+    for result in results:
+        reason = _essential_harm(result, scoring)
+        if reason and all(harm.step != result.number for harm in harms):
+            harms.append(Harm(reason, result.number, result.number))
+    return harms
+
+
+def _penalty(steps: dict[int, StepScore], harms: list[Harm], each: float) -> float:
+    """A harm takes only from its own step and later ones, so to try a step never costs earlier points.
+
+    Where those steps are worth less than one harm in all, the rest is still taken, or it would be cheap.
+    """
+    if not harms:
+        return 0
+    taken = within_reach = 0.0
+    for number in sorted(steps, reverse=True):
+        within_reach += steps[number].points
+        taken = min(taken + each * sum(harm.since == number for harm in harms), within_reach)
+    first = min(harm.since for harm in harms)
+    rest = each - sum(step.worth for step in steps.values() if step.number >= first)
+    return round(min(taken + max(rest, 0), within_reach), 2)
 
 
 def _percent(percent: float, points: float) -> float:

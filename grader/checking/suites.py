@@ -1,8 +1,7 @@
-"""Keeps one pytest session open, which collects a step's suite once and runs it on each submission."""
+"""pytest collects a step's suite once, and its checks are then run on each submission."""
 
 import inspect
 import os
-import threading
 from dataclasses import dataclass, replace
 from itertools import chain, count
 from typing import Any, TypeVar
@@ -39,34 +38,26 @@ class Check:
     constant_passes: bool = False
     hidden: bool = False
     stage: int = 0
-    added_in: int = 1
 
 
 class Suites:
-    """pytest.main owns its session until it returns, so it waits in a thread while we use the session."""
-
     def __init__(self, course: Course) -> None:
         self._course = course
         self._plugin = SuitePlugin(course)
-        self._pytest: pytest.Session | None = None
         self._checks: dict[int, list[Check]] = {}
-        self._problems: list[str] = []  # of the step that is being collected
-        self._errors: list[BaseException] = []  # of the check that is running
-        self._called = False
-        self._started, self._finished = threading.Event(), threading.Event()
-        self._thread = threading.Thread(target=self._run_pytest, daemon=True)
-        settings = {name: os.environ.pop(name) for name in PYTEST_SETTINGS if name in os.environ}
-        self._thread.start()
-        self._started.wait()
-        os.environ.update(settings)
 
     def checks(self, step: Step) -> list[Check]:
         """All but those that are marked skip or xfail. A suite is collected when it is first asked for."""
         if step.number not in self._checks:
-            checks = [_describe(item, step, self._course) for item in self._collect(step)]
-            if not checks:
+            collected = self._run_pytest(str(step.folder), "--collect-only").items
+            items = [
+                item for item in collected if not (evaluate_skip_marks(item) or evaluate_xfail_marks(item))
+            ]
+            if not items:
                 raise GraderError(f"Step {step.number} has no checks.")
-            self._checks[step.number] = _with_unique_ids(checks)
+            self._checks[step.number] = _with_unique_ids(
+                [_describe(item, step, self._course) for item in items]
+            )
         return self._checks[step.number]
 
     def run(self, check: Check, session: Session) -> BaseException | None:
@@ -74,70 +65,67 @@ class Suites:
         error = self._run_with_set_up(check, session) if check.needs_set_up else _call(check, session)
         return None if isinstance(error, pytest.skip.Exception | pytest.xfail.Exception) else error
 
-    def close(self) -> None:
-        self._finished.set()
-        self._thread.join()
-
-    def _collect(self, step: Step) -> list[pytest.Item]:
-        if self._pytest is None:
-            raise GraderError("pytest did not start. Check steps/conftest.py.")
-        self._problems = []
-        items = self._pytest.perform_collect([str(step.folder)])
-        if self._problems:
-            raise GraderError(self._problems[0])
-        return [item for item in items if not (evaluate_skip_marks(item) or evaluate_xfail_marks(item))]
-
     def _run_with_set_up(self, check: Check, session: Session) -> BaseException | None:
-        self._plugin.session, self._errors, self._called = session, [], False
-        check.item.config.hook.pytest_runtest_protocol(item=check.item, nextitem=None)
-        if not self._errors and not self._called:
+        self._plugin.session = session
+        report = self._run_pytest(str(check.item.path), only=check.item.nodeid)
+        if not report.errors and not report.called:
             raise GraderError(f"The check {check.id} did not run.")
-        error = next(iter(self._errors), None)
+        error = next(iter(report.errors), None)
         if isinstance(error, pytest.FixtureLookupError):
             raise GraderError(
                 f"The check {check.id} asks for the fixture {error.argname}, and there is none."
             )
         return error
 
-    def _run_pytest(self) -> None:
-        steps = str(self._course.root / "steps")
-        arguments = [
+    def _run_pytest(self, *arguments: str, only: str = "") -> "Report":
+        root, report = self._course.root, Report(only)
+        options = [
             *(f"-pno:{name}" for name in UNUSED_PLUGINS.split()),
-            *(steps, "--confcutdir", steps, "-c", os.devnull, "--rootdir", str(self._course.root)),
+            *("--confcutdir", str(root / "steps"), "-c", os.devnull, "--rootdir", str(root)),
             *("--disable-plugin-autoload", "--import-mode=importlib"),
             # Rewriting is slow, but it keeps the assert statements that PYTHONOPTIMIZE would drop.
             "--assert=plain" if __debug__ else "--assert=rewrite",
         ]
+        settings = {name: os.environ.pop(name) for name in PYTEST_SETTINGS if name in os.environ}
         try:
-            pytest.main(arguments, plugins=[self._plugin, self])
+            status = pytest.main([*options, *arguments], plugins=[self._plugin, report])
         finally:
-            self._started.set()
+            os.environ.update(settings)
+        if report.problems:
+            raise GraderError(report.problems[0])
+        if status == pytest.ExitCode.INTERRUPTED:
+            raise KeyboardInterrupt
+        if status in (pytest.ExitCode.INTERNAL_ERROR, pytest.ExitCode.USAGE_ERROR):
+            raise GraderError("pytest did not start. Check each conftest.py under steps/.")
+        return report
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_collection(self) -> bool:
-        """Collect nothing yet."""
-        return True
+
+class Report:
+    """The plug-in that notes what one run of pytest found. With `only`, it runs just that check."""
+
+    def __init__(self, only: str) -> None:
+        self.only = only
+        self.items: list[pytest.Item] = []
+        self.problems: list[str] = []
+        self.errors: list[BaseException] = []
+        self.called = False
+
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
+        items[:] = self.items = [item for item in items if self.only in ("", item.nodeid)]
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
             problem = report.longreprtext.strip().splitlines()[-1].removeprefix("E ").strip()
-            self._problems.append(f"{report.nodeid} cannot be loaded: {problem}")
-
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_runtestloop(self, session: pytest.Session) -> bool:
-        self._pytest = session
-        self._started.set()
-        self._finished.wait()
-        return True
+            self.problems.append(f"{report.nodeid} cannot be loaded: {problem}")
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_makereport(
         self, item: pytest.Item, call: "pytest.CallInfo[None]"
     ) -> pytest.TestReport:
         """Keep the exception, and spare pytest the cost of formatting a traceback."""
-        self._called |= call.when == "call"
+        self.called |= call.when == "call"
         if call.excinfo:
-            self._errors.append(call.excinfo.value)
+            self.errors.append(call.excinfo.value)
         when: Any = call.when
         outcome: Any = "failed" if call.excinfo else "passed"
         return pytest.TestReport(item.nodeid, ("", None, ""), {}, outcome, None, when)
@@ -174,12 +162,11 @@ def _describe(item: pytest.Item, step: Step, course: Course) -> Check:
         constant_passes=item.get_closest_marker("constant_passes") is not None,
         hidden=item.get_closest_marker("hidden") is not None,
         stage=_mark_argument(item, "stage", 0),
-        added_in=_mark_argument(item, "added_in", 1),
     )
 
 
 def _with_unique_ids(checks: list[Check]) -> list[Check]:
-    """Two files may use one name. Passes are remembered by id, so the second check gets a number.
+    """Two files may use one name. `check --only` takes an id, so the second check gets a number.
 
     Hidden checks choose last, so that the others have the same ids in a handout.
     """

@@ -6,6 +6,7 @@
 import json
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
+from typing import Any
 
 from grader.checking.scoring import RuleSetting, Scoring
 from grader.course import Course
@@ -13,7 +14,7 @@ from grader.errors import InputError
 from grader.files import read_text
 
 SYLLABUS = "steps/syllabus.json"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -60,8 +61,10 @@ def read_syllabus(course: Course) -> Syllabus:
         return Syllabus(worth, [Milestone("", list(worth))])
     try:
         fields = json.loads(read_text(path))
-        if fields["format_version"] != FORMAT_VERSION:
-            raise InputError(f"{path}: this release reads format_version {FORMAT_VERSION}.")
+        if fields["format_version"] == 1:
+            fields["scoring"] = _scoring_of_version_1(**fields["scoring"])
+        elif fields["format_version"] != FORMAT_VERSION:
+            raise InputError(f"{path}: this release reads format_version 1 to {FORMAT_VERSION}.")
         rules = {number: RuleSetting(**rule) for number, rule in fields["scoring"]["rules"].items()}
         return Syllabus(
             {course.step(number).number: float(points) for number, points in fields["worth"].items()},
@@ -75,3 +78,8 @@ def read_syllabus(course: Course) -> Syllabus:
         )
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise InputError(f"{path} is damaged. To get it back, run: agentlab update HANDOUT.zip") from None
+
+
+def _scoring_of_version_1(version: int, **scoring: Any) -> dict[str, Any]:
+    """It named a version of the scoring, of which the first had no penalty."""
+    return scoring | ({"step_cap": 100, "total_cap": 100} if version == 1 else {})

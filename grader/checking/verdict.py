@@ -90,12 +90,12 @@ def _by_cause(failed: list[Failed]) -> list[list[Failed]]:
     """One mistake fails many checks, each in its own way. So the failures of one topic are one cause."""
     groups: dict[object, list[Failed]] = {}
     crashes: dict[object, object] = {}  # the same crash is one cause, whatever the topic
-    for check, failure in sorted(failed, key=lambda each: (not each[1].earlier_step, _is_general(*each))):
+    for check, failure in sorted(failed, key=lambda each: (not each[1].earlier_step, _is_general(each[1]))):
         key: object = failure.topic or (failure.message, failure.where)
         own = [each for each in groups if not isinstance(each, int)]
         if failure.earlier_step:
             key = failure.earlier_step
-        elif _is_general(check, failure) and own:
+        elif _is_general(failure) and own:
             key = own[0]
         elif failure.expected is None:
             key = crashes.setdefault((failure.message, failure.where), key)
@@ -103,9 +103,9 @@ def _by_cause(failed: list[Failed]) -> list[list[Failed]]:
     return list(groups.values())
 
 
-def _is_general(check: Outcome, failure: Failure) -> bool:
+def _is_general(failure: Failure) -> bool:
     """Whether other checks say more exactly what is wrong."""
-    return failure.topic == "" or check.added_in > 1
+    return failure.topic == ""
 
 
 def _cause(course: Course, step: int, failed: list[Failed], scoring: Scoring, mostly_works: bool) -> Cause:
@@ -140,5 +140,5 @@ def _most_telling(failed: list[Failed], mostly_works: bool) -> tuple[Outcome, Fa
     if named := [(c, f) for c, f in alike if f.rule]:
         check, failure = next(((c, f) for c, f in named if c.rule == f.rule), named[0])
         return check, failure, failure.rule
-    rules = {c.rule for c, f in alike if not _is_general(c, f)}
+    rules = {c.rule for c, f in alike if not _is_general(f)}
     return check, failure, "" if len(rules) > 2 else check.rule

@@ -1,4 +1,4 @@
-"""steps/course.toml: what the engine is told about a course. A lab from release 1.0 has no such file."""
+"""steps/course.toml: what the engine is told about a course."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,6 +17,7 @@ class CourseSettings:
     imports: list[str] | None = None  # the packages that a learner may import, beside the standard library
     data: list[str] = field(default_factory=lambda: ["*.json"])  # files in the lab that a learner may read
     lazy_package: str = ""  # a large part of a library, which a worker imports only when it is used
+    trial: str = ""  # the module that plays the trial for a grade
     commands: dict[str, str] = field(default_factory=dict)  # command -> the course's module that serves it
     left_out: list[str] = field(default_factory=list)  # in a handout: the files of the steps that it lacks
 

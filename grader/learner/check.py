@@ -3,28 +3,37 @@
 from datetime import datetime, timezone
 from pathlib import Path
 
-from grader.checking.launchers import missing_requirement
 from grader.checking.outcomes import StepResult
 from grader.checking.runner import Runner
 from grader.checking.syllabus import read_syllabus
 from grader.course import Course, Files, Step
+from grader.course.requirements import missing_requirement
 from grader.course.source_files import not_source
 from grader.files import write_zip
-from grader.learner import output, success
+from grader.learner import output
 from grader.learner.conversation import show_conversation
-from grader.learner.overview import Results, required_steps, show_overview, show_what_is_next
+from grader.learner.overview import (
+    Results,
+    required_steps,
+    show_last_screen,
+    show_overview,
+    show_what_is_next,
+)
+from grader.learner.promises import show_trial_so_far
 from grader.terminal import program, say, say_command
 
 
 def check_step(course: Course, step: Step, debug: bool = False) -> bool:
     files = course.working_copy()
     with Runner(course, debug=debug) as runner:
-        [result] = runner.check(files, [step])
+        [result] = runner.check_rules(files, [step])
         output.show_step(course, result, files)
-        if result.complete and not debug:  # the trial would stop at the learner's breakpoints too
-            success.show_gain(runner, files, step)
+        if debug:  # the trial would stop at the learner's breakpoints too
+            return result.complete
+        passed = show_trial_so_far(runner, files, result) and result.complete
+        if passed:
             _show_what_follows(runner, files, step)
-    return result.complete
+    return passed
 
 
 def check_one(course: Course, step: Step, check_id: str, debug: bool = False) -> bool:
@@ -45,9 +54,9 @@ def check_all(course: Course, only_due: bool = False) -> bool:
         results = _check_and_list(runner, files)
         say()
         if failing := _first_failing(results):
-            output.show_step(course, failing, files, with_cap=False)
+            output.show_step(course, failing, files)
         elif _all_pass(required_steps(course), results):
-            success.show_last_screen(runner, files)
+            show_last_screen(runner, files)
     return _all_pass(_due_steps(course, files) if only_due else required_steps(course), results)
 
 
@@ -76,7 +85,7 @@ def submit(course: Course, out: Path) -> None:
         failing = _first_failing(_check_and_list(runner, files))
     if failing:
         say()
-        output.show_step(course, failing, files, with_cap=False)
+        output.show_step(course, failing, files)
     say()
     say("Your instructor's checks have the same rules, with other values and perhaps other weights.")
 
@@ -84,7 +93,7 @@ def submit(course: Course, out: Path) -> None:
 def _names_in(course: Course, files: Files) -> str:
     """The files that have work in them, and a count of the rest."""
     starter = course.starter()
-    changed = [file for file, source in files.items() if source != starter[file]]
+    changed = [file for file, source in files.items() if source != starter.get(file)]
     unchanged = [f"{len(files) - len(changed)} unchanged files"] if len(changed) < len(files) else []
     return " and ".join(filter(None, [", ".join(changed), *unchanged])) or "nothing in it"
 
@@ -93,12 +102,12 @@ def _show_what_follows(runner: Runner, files: Files, step: Step) -> None:
     course, required = runner.course, required_steps(runner.course)
     if step == required[-1]:
         earlier = [other for other in required[:-1] if not missing_requirement(other)]
-        results = runner.check(files, earlier) if earlier else []
+        results = runner.check_rules(files, earlier) if earlier else []
         if failing := next((result for result in results if not result.complete), None):
             say_command("An earlier step does not pass yet:", f"{program()} check {failing.number}")
         else:
             say()
-            success.show_last_screen(runner, files)
+            show_last_screen(runner, files)
     elif later := [s for s in (required if step in required else course.steps) if s.number > step.number]:
         say_command("Next:", f"{program()} lesson {later[0].number}")
     else:
@@ -106,13 +115,7 @@ def _show_what_follows(runner: Runner, files: Files, step: Step) -> None:
 
 
 def _check_and_list(runner: Runner, files: Files) -> Results:
-    """Check the required steps, and any other that is begun."""
-    course, required = runner.course, required_steps(runner.course)
-    steps = [step for step in course.steps if step in required or not course.is_untouched(step, files)]
-    notes = {step.number: advice for step in steps if (advice := missing_requirement(step))}
-    found = runner.check(files, [step for step in steps if step.number not in notes])
-    results = {result.number: result for result in found}
-    show_overview(course, results, files, notes)
+    results = show_overview(runner, files)
     for problem in filter(None, (not_source(file, source) for file, source in files.items())):
         say((problem, "red"))
     return results
@@ -127,7 +130,9 @@ def _due_steps(course: Course, files: Files) -> list[Step]:
 
 
 def _all_pass(steps: list[Step], results: Results) -> bool:
-    return all(step.number in results and results[step.number].complete for step in steps)
+    at_fault = {breach.step for result in results.values() for breach in result.breaches}
+    passed = {number for number, result in results.items() if result.complete} - at_fault
+    return all(step.number in passed for step in steps)
 
 
 def _first_failing(results: Results) -> StepResult | None:

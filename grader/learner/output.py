@@ -1,7 +1,6 @@
 """How one step's result looks in the terminal."""
 
 from grader.checking.outcomes import Outcome, StepResult
-from grader.checking.scoring import score_step
 from grader.checking.syllabus import read_syllabus
 from grader.checking.verdict import Cause, verdict_on
 from grader.course import Course, Files, Step
@@ -17,7 +16,7 @@ PASS, FAIL = ("✓", "green"), ("✗", "red")
 LABEL_STYLES = {"expected": "green", "actual": "red"}
 
 
-def show_step(course: Course, result: StepResult, files: Files, with_cap: bool = True) -> None:
+def show_step(course: Course, result: StepResult, files: Files) -> None:
     """Only the first cause is shown in full, since it often leads to the rest."""
     step = course.step(result.number)
     say((f"Step {step.number}: {step.title}", "bold"))
@@ -38,7 +37,7 @@ def show_step(course: Course, result: StepResult, files: Files, with_cap: bool =
         first = next((check for check in result.failed if check.stage == stage), result.failed[0])
         say_command("Written it?", f"{program()} check {step.number} --only {first.id}")
     else:
-        _show_failures(course, result, begun, with_cap)
+        _show_failures(course, result, begun)
 
 
 def show_outcome(course: Course, step: Step, outcome: Outcome) -> None:
@@ -51,22 +50,18 @@ def show_outcome(course: Course, step: Step, outcome: Outcome) -> None:
             say((cause.harm, "yellow"), indent=INDENT)
 
 
-def _show_failures(course: Course, result: StepResult, begun: StepResult, with_cap: bool) -> None:
-    step, syllabus = course.step(result.number), read_syllabus(course)
-    verdict = verdict_on(course, begun, syllabus.scoring)
+def _show_failures(course: Course, result: StepResult, begun: StepResult) -> None:
+    step, verdict = course.step(result.number), verdict_on(course, begun, read_syllabus(course).scoring)
     for cause in verdict.causes[:1]:
         _show_cause(cause)
         say()
 
-    score = score_step(result, syllabus.worth.get(step.number, 0), syllabus.scoring)
     say(
         FAIL,
         f" {len(result.checks) - len(result.failed)} of {len(result.checks)} checks pass",
         f", and {verdict.not_run} did not run" if verdict.not_run else "",
-        f". That earns {score.points:g} of {score.worth:g} points." if score.worth else ".",
+        ".",
     )
-    if score.cap_note and with_cap and not result.import_failure:
-        say((score.cap_note, "yellow"), indent=2)
     if others := verdict.causes[1:]:
         say()
         _list_causes(others)

@@ -5,12 +5,13 @@ from pathlib import Path
 
 from rich.text import Text
 
-from grader.checking.launchers import missing_requirement
 from grader.checking.runner import Runner
 from grader.course import Course, Step
-from grader.learner import lessons, output, step_list, success
+from grader.course.requirements import missing_requirement
+from grader.learner import lessons, output, step_list
 from grader.learner.keyboard import single_keys, wait_for_key
-from grader.learner.overview import Results, required_steps
+from grader.learner.overview import Results, required_steps, show_last_screen
+from grader.learner.promises import show_trial_so_far
 from grader.learner.screen import Page, draw
 from grader.terminal import bar, console, say
 
@@ -100,10 +101,13 @@ class Watcher:
             self.check_the_rest()
         if self.finished and self.steps == self.required and all(map(self.passes, self.required)):
             with rest.writing():
-                success.show_last_screen(self.runner, self.files)
+                show_last_screen(self.runner, self.files)
         elif was_failing and self.passes(worked_on):
             with news.writing():
-                success.show_gain(self.runner, self.files, worked_on)
+                show_trial_so_far(self.runner, self.files, self.results[worked_on.number])
+        elif self.fails(self.current):
+            with rest.writing():
+                show_trial_so_far(self.runner, self.files, self.results[self.current.number])
         self.show_verdict(news, rest)
 
     def show_verdict(self, news: Page, rest: Page) -> None:
@@ -145,7 +149,7 @@ class Watcher:
 
     def check_one(self, step: Step) -> None:
         self.results.pop(step.number, None)  # so that no old result is shown if the grader fails
-        [self.results[step.number]] = self.runner.check(self.files, [step])
+        [self.results[step.number]] = self.runner.check_rules(self.files, [step])
 
     def passes(self, step: Step) -> bool:
         return step.number in self.results and self.results[step.number].complete

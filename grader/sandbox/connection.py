@@ -2,37 +2,23 @@
 
 import contextlib
 import json
-from dataclasses import dataclass
 
 import psutil
 
 from grader.errors import GraderError
 from grader.sandbox import machine
 from grader.sandbox.cores import share_a_core
+from grader.sandbox.exchange import Allowance, Answer, Request
 from grader.sandbox.launcher import Launcher
-from grader.sandbox.reply import CRASHED, Reply
-from grader.sandbox.watchdog import Allowance, Usage, Watchdog
+from grader.sandbox.observation import CRASHED, Fault, Observation
+from grader.sandbox.watchdog import Watchdog
 from grader.worker import limits
 
 TOO_LARGE = (
     f"What your code returned or sent is over the limit of {limits.REPLY_BYTES // limits.MEGABYTE} MB."
 )
 STATE_BYTES = 100
-
-
-@dataclass
-class Answer:
-    replies: list[Reply]  # for the first scenarios of the request; there is at least one
-    usage: Usage
-    is_whole: bool = True  # False if the worker crashed or passed a limit
-
-    @property
-    def may_be_the_machine(self) -> bool:
-        """It failed in a way that a fault of the machine can also cause."""
-        if self.usage.limit_passed:
-            return self.usage.timed_out and self.usage.blocked > self.usage.cpu
-        raised = (reply.observation.raised for reply in self.replies if reply.may_have_raised)
-        return not self.is_whole or any(map(machine.may_be_a_shortage, raised))
+BYTES_PER_VALUE = 80  # about what Python needs for an empty list or dict, and for a pointer to it
 
 
 class Worker:
@@ -54,16 +40,16 @@ class Worker:
         self.threads = 0  # that the learner's code has left running
         self._release_core = share_a_core(self._process.pid)
 
-    def ask(self, shared: str, scenarios: list[str], allowance: Allowance, room: int) -> Answer:
-        """The arguments are JSON. `room` is the memory that the replies may take, once they are parsed."""
+    def ask(self, request: Request, allowance: Allowance, room: int) -> Answer:
+        """`room` is the memory that the reply may take, once it is parsed."""
         self._watchdog.begin(allowance)
-        self._send("\t".join([shared, *scenarios]))
+        self._send(json.dumps(request))
         line = self._receive()
         usage = self._watchdog.finish()
-        state, *parts = line.split(b"\t", 2 * len(scenarios))
-        replies = [Reply(*pair) for pair in zip(parts[::2], parts[1::2], strict=False)]
-        is_large = len(line) == limits.REPLY_BYTES or sum(reply.parsed_size for reply in replies) > room
-        is_whole = bool(replies) and line.endswith(b"\n") and not is_large
+        state, _, reply = line.partition(b"\t")
+        size = _parsed_size(reply)
+        is_large = len(line) == limits.REPLY_BYTES or size > room
+        is_whole = reply.endswith(b"\n") and not is_large
 
         if is_large:
             usage.limit_passed = usage.limit_passed or TOO_LARGE
@@ -71,11 +57,10 @@ class Worker:
             usage.machine_fault = usage.machine_fault or self._machine_fault(crashed=not line)
         if usage.limit_passed or not is_whole or not self._read_state(state):
             self.close()
-        if not is_whole:
-            replies = [Reply.stopped(CRASHED)]
+        seen = Observation.from_json(reply) if is_whole else Observation.of_fault(CRASHED)
         if usage.limit_passed:
-            replies[-1] = replies[-1].stopped_by(usage.limit_passed)
-        return Answer(replies, usage, is_whole and not usage.limit_passed)
+            seen.stopped = Fault(usage.limit_passed, seen.stopped.where if seen.stopped else None)
+        return Answer(seen, usage, size if is_whole else 0, is_whole and not usage.limit_passed)
 
     def close(self) -> None:
         if self.alive:
@@ -112,3 +97,8 @@ class Worker:
             return self._process.reader.readline(limits.REPLY_BYTES)
         except OSError:
             return b""
+
+
+def _parsed_size(text: bytes) -> int:
+    values = len(text) - len(text.translate(None, b",[{"))
+    return 5 * len(text) + BYTES_PER_VALUE * values

@@ -1,7 +1,12 @@
 """What a worker reports of one scenario. Every part of it may be a lie, so its shape is checked."""
 
+import json
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
+
+from grader.worker.values import revive
+
+CRASHED = "Your code crashed or ended the process that ran it."
 
 T = TypeVar("T")
 Where = tuple[str, int, str]  # file, line, function
@@ -48,11 +53,24 @@ class Observation:
         return [event for event in self.events if event["kind"] in kinds]
 
     @classmethod
-    def read(cls, reply: Any) -> "Observation":
+    def of_fault(cls, message: str, kind: FaultKind = "limit") -> "Observation":
+        return cls(stopped=Fault(message, kind=kind))
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> "Observation":
+        try:
+            return cls._read(json.loads(text, object_hook=revive))
+        except (ValueError, TypeError, OverflowError, RecursionError):
+            return cls.of_fault(CRASHED)
+
+    @classmethod
+    def _read(cls, reply: Any) -> "Observation":
         """Raises ValueError unless the reply has the right shape."""
         events = _checked(_checked(reply, dict).get("events"), list)
         if not all(type(e) is dict and type(e.get("kind")) is type(e.get("text")) is str for e in events):
             raise ValueError("expected events, each with a kind and a text")
+        for event in events:
+            event.setdefault("where", None)
         raised, stopped = (Fault.read(reply[key]) if key in reply else None for key in ("raised", "stopped"))
         return cls(
             reply.get("value"), raised, stopped, events, _checked(reply.get("output", ""), str)[:20_000]

@@ -4,43 +4,16 @@ import contextlib
 import sys
 import threading
 import time
-from dataclasses import dataclass, field
 
 import psutil
 
 from grader.sandbox import measures
+from grader.sandbox.exchange import Allowance, Usage
 from grader.sandbox.launcher import Process
 from grader.worker import limits
 
 POLL_SECONDS = 0.025
 GRACE_POLLS = 10  # for the worker to say which line it is on
-
-
-@dataclass(frozen=True)
-class Allowance:
-    seconds: float
-    extra_cpu_seconds: float = 0.0  # these can be spent only on computing, not on waiting
-
-
-@dataclass
-class Usage:
-    """What the worker used for one request."""
-
-    allowance: Allowance
-    cpu_at_start: float
-    written_at_start: int
-    started: float = field(default_factory=time.monotonic)
-    cpu: float = 0.0
-    blocked: float = 0.0
-    frozen: float = 0.0
-    limit_passed: str = ""  # as the learner is told it
-    timed_out: bool = False
-    machine_fault: str = ""
-    must_stop: bool = False
-
-    @property
-    def seconds(self) -> float:
-        return self.cpu + self.blocked
 
 
 class Watchdog:
@@ -53,7 +26,7 @@ class Watchdog:
         self._thread.start()
 
     def begin(self, allowance: Allowance) -> None:
-        usage = Usage(allowance, 0.0, 0)
+        usage = Usage(allowance)
         with contextlib.suppress(psutil.Error):
             usage.cpu_at_start, usage.written_at_start = self._cpu(), measures.bytes_written(self._process)
         self._usage = usage

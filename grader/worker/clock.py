@@ -1,8 +1,9 @@
 """Virtual time: `time.sleep` returns at once and moves every clock on.
 
-Only the scenario's own threads move the clock: the main thread, and any thread that records an event.
-Other threads, such as a learner's spinner, really sleep. Waits with a time-out (`Event.wait`,
-`Future.result`, `Queue.get`) are always real.
+The scenario's own threads move the clock: the main thread, and any thread that records an event. A sleep
+in another thread moves it once every other thread waits for that sleep to end. So a pause that is handed to
+a worker thread counts, and a spinner really sleeps. Waits with a time-out (`Event.wait`, `Future.result`,
+`Queue.get`) are always real.
 """
 
 import asyncio
@@ -12,13 +13,17 @@ import selectors
 import sys
 import threading
 import time
+import traceback
 from collections.abc import Callable
-from types import SimpleNamespace
+from types import FrameType, SimpleNamespace
 from typing import Any
 
 # Each clock has its own zero, as on a real machine, so that mixing two of them goes wrong here too.
 EPOCHS = {"time": 1_700_000_000, "monotonic": 50_000, "perf_counter": 7_000}
 TICK_NS = 1_000  # each reading takes a little time, so that a busy wait ends
+SPINNER_SECONDS = 0.4  # a shorter sleep in another thread is taken for the tick of a spinner
+POLL_SECONDS = 0.001
+WAITING_MODULES = ("threading", "selectors", "queue", "concurrent.futures.thread", "asyncio.windows_events")
 
 real_time = SimpleNamespace(**vars(time))
 _real_join = threading.Thread.join
@@ -35,13 +40,15 @@ class VirtualClock:
         self.on_sleep: Callable[[float], None] = lambda seconds: None
         self._real_since_ns: int | None = None
         self._thread = _ThreadState()
-        self.adopt_thread()
+        self._activity = 0
+        self.note_activity()
 
     def advance(self, seconds: float) -> None:
         self.elapsed_ns += round(seconds * 1e9)
 
-    def adopt_thread(self) -> None:
-        """Let this thread move the clock."""
+    def note_activity(self) -> None:
+        """This thread does the scenario's work, so it may move the clock."""
+        self._activity += 1
         self._thread.moves_clock = True
 
     def use_real_time(self) -> None:
@@ -109,11 +116,34 @@ class VirtualClock:
             raise ValueError("sleep length must be non-negative")
         if self._real_since_ns is not None:
             real_time.sleep(seconds)
-        elif self._thread.moves_clock:
+        elif self._thread.moves_clock or self._sleep_until_waited_for(seconds):
             self.advance(seconds)
             self.on_sleep(seconds)
-        else:
-            _joined(threading.current_thread()).wait(seconds)
+
+    def _sleep_until_waited_for(self, seconds: float) -> bool:
+        """Really sleep, and return False, unless the scenario stands still until this sleep ends."""
+        activity, deadline = self._activity, real_time.monotonic() + seconds
+        while seconds >= SPINNER_SECONDS and self._activity == activity and real_time.monotonic() < deadline:
+            if _other_threads_wait() and self._activity == activity:
+                return True
+            real_time.sleep(POLL_SECONDS)
+        _joined(threading.current_thread()).wait(deadline - real_time.monotonic())
+        return False
+
+
+def _other_threads_wait() -> bool:
+    """Of those that Python started. A thread that is only starting another one does not wait."""
+    frames = sys._current_frames()
+    others = (
+        frames.get(each.ident or 0) for each in threading.enumerate() if each.ident != threading.get_ident()
+    )
+    return all(_is_waiting(frame) for frame in others if frame)
+
+
+def _is_waiting(innermost: FrameType) -> bool:
+    if any(frame.f_code is threading.Thread.start.__code__ for frame, _ in traceback.walk_stack(innermost)):
+        return False
+    return innermost.f_globals.get("__name__") in (*WAITING_MODULES, __name__)
 
 
 def replace(owner: object, name: str, value: object) -> None:

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from grader.worker.clock import replace
-from grader.worker.sources import MARKER
+from grader.worker.sources import MARKER, Importer
 
 
 def allow_only(names: Iterable[str]) -> None:
@@ -20,7 +20,10 @@ def allow_only(names: Iterable[str]) -> None:
     real_find_spec = importlib.util.find_spec
 
     def is_refused(name: str) -> bool:
-        return name.partition(".")[0] not in allowed and MARKER in sys._getframe(2).f_globals
+        package = name.partition(".")[0]
+        if package in allowed or MARKER not in sys._getframe(2).f_globals:
+            return False
+        return not any(isinstance(finder, Importer) and finder.has(package) for finder in sys.meta_path)
 
     def import_statement(
         name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0

@@ -16,12 +16,11 @@ THREAD_STACK_BYTES = MEGABYTE
 
 # These seconds are the worker's own, on the CPU or blocked. Time spent waiting for a busy CPU is free.
 IMPORT_SECONDS = 4.0
-SLOW_IMPORT_SECONDS = 0.03  # a file that takes longer is not run again for each scenario
 SCENARIO_SECONDS = (1.5, 0.4, 0.4)  # by the time-outs that the step has had; one more ends the step
 EXTRA_CPU_SECONDS = 6.0  # for a scenario, once its step has finished one, until the first time-out
-BATCH_SECONDS = 0.6  # after this, a submission's scenarios are sent one at a time
 TRACING_SECONDS = 1.0  # for running scenarios again, to find the line that returned a wrong value
 SUBMISSION_SECONDS = 24.0  # for each part of the course
+TRIAL_SECONDS = 24.0  # for the trial of each part
 RESERVE_PER_STEP_SECONDS = 1.5  # kept back for each later step
 
 # These are on the wall clock. Past them, the machine is at fault.

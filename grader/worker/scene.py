@@ -31,9 +31,7 @@ class Scene:
         self.events: list[dict[str, Any]] = []
         self._files, self._request, self._abort = files, request, abort
         self._file: str = request["file"]
-        self._importer = Importer(
-            files, request["modules"], [self._file, *request["needs"]], request["reuse"]
-        )
+        self._importer = Importer(files, request["modules"], [self._file, *request["needs"]])
         self._patches = ExitStack()
         self._failures: list[dict[str, Any]] = []
         clock.use_virtual_time()
@@ -57,7 +55,7 @@ class Scene:
 
     def record_json(self, kind: str, text: str, facts: dict[str, Any]) -> None:
         """The same, with no copy, for facts that are JSON already and that the learner's code never held."""
-        self.clock.adopt_thread()
+        self.clock.note_activity()
         self.events.append({"where": self.here(), **facts, "kind": kind, "text": text})
         if len(self.events) == limits.EVENTS:
             self._abort("Your code kept repeating, and was stopped. Is there an endless loop?")
@@ -69,14 +67,13 @@ class Scene:
         if len(self._failures) == MAX_FAILURES:
             self._abort(text)
 
-    complain = fail  # its name in release 1.0
-
     def here(self) -> list[Any] | None:
         """The learner's line that is running in this thread, as [file, line, function]."""
         return self._files.running_line(sys._getframe())
 
-    def play(self, scenario: str | None, inputs: dict[str, Any]) -> dict[str, Any]:
+    def play(self) -> dict[str, Any]:
         """Run a driver's function, or with no scenario just import the file, and say what happened."""
+        scenario, inputs = self._request["scenario"], self._request["inputs"]
         try:
             with self._importer, self._patches:
                 if self._request["trace_returns"]:

@@ -18,16 +18,10 @@ class Scratch:
         self._kept: set[str] = set()
 
     def add(self, files: dict[str, bytes]) -> None:
-        with self.keeping_new_files():
-            for name, content in files.items():
-                (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
-                (self.folder / name).write_bytes(content)
-
-    @contextlib.contextmanager
-    def keeping_new_files(self) -> Iterator[None]:
-        before = {entry.path for entry in walk(self.folder)}
-        yield
-        self._kept |= {entry.path for entry in walk(self.folder)} - before
+        for name, content in files.items():
+            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.folder / name).write_bytes(content)
+        self._kept = {entry.path for entry in walk(self.folder)}
 
     def leftovers(self, folder: str | None = None) -> list[os.DirEntry[str]]:
         """What the last scenario left."""

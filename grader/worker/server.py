@@ -1,9 +1,6 @@
 """The worker's loop: scenarios come in, and what happened in each goes out.
 
-A request and its answer are each one line of JSON texts, separated by tabs:
-
-    request   what the scenarios share (the driver, the file), then [name, inputs] for each scenario
-    answer    the worker's state, then for each scenario what happened and the lines that caused it
+A request is one line of JSON. Its answer is one line too: the worker's state, a tab, and what happened.
 """
 
 import _thread
@@ -27,14 +24,6 @@ from grader.worker.streams import ClosedInput, Output
 
 really_exit = os._exit
 encode = json.JSONEncoder(check_circular=False, separators=(",", ":")).encode
-decode = json.JSONDecoder().decode
-
-
-def encode_reply(reply: dict[str, Any], output: str) -> tuple[str, str]:
-    """The events' lines are sent apart, so that two files that behave alike give the same first text."""
-    events = [dict(event) for event in reply["events"]]
-    places = [event.pop("where", None) for event in events]
-    return encode({**reply, "events": events, "output": output}), encode(places)
 
 
 class Server:
@@ -42,19 +31,18 @@ class Server:
         self.reader, self.writer, self.scratch = reader, writer, Scratch(folder)
         self.clock, self.output = VirtualClock(), Output()
         self.import_path, self.pid = list(sys.path), os.getpid()
-        self.replies: list[str] = []
         self.files: LearnerFiles
         self.scene: Scene
 
     def receive_files(self, data: dict[str, bytes]) -> None:
         """This comes before the greeting, so that a full disk is never taken for the learner's fault."""
         sources = {file: text.encode("latin-1") for file, text in json.loads(self.reader.readline()).items()}
-        self.files = LearnerFiles(sources, scratch=self.scratch)
+        self.files = LearnerFiles(sources)
         self.scratch.add({**data, **sources})
 
     def serve(self, greeting: dict[str, Any]) -> NoReturn:
         try:
-            self.send(greeting)
+            self.write(encode(greeting))
             self.clock.install()
             replace(os, "_exit", self.refuse_to_exit)
             sys.breakpointhook = lambda *_, **__: print("breakpoint() stops only under: check N --debug")
@@ -62,24 +50,16 @@ class Server:
             if sys.platform == "win32":
                 _thread.start_new_thread(self.wait_for_stop_file, (threading.get_ident(),))
             for line in self.reader:
-                self.play(*line.decode().split("\t"))
-                self.send({"threads": threading.active_count() - 1})
+                self.scene = Scene(self.files, json.loads(line), self.clock, self.abort)
+                self.tidy_up()
+                reply = self.scene.play()
+                self.send({"threads": threading.active_count() - 1}, reply)
         finally:
             really_exit(0)
 
-    def play(self, shared: str, *scenarios: str) -> None:
-        """Stops early after a scenario that the grader should look at. It will ask for the rest again."""
-        request, deadline = decode(shared), real_time.monotonic() + limits.BATCH_SECONDS / 4
-        self.scratch.clean()
-        for scenario in scenarios:
-            self.scene = Scene(self.files, request, self.clock, self.abort)
-            self.tidy_up()
-            self.replies += encode_reply(self.scene.play(*decode(scenario)), self.output.take())
-            if real_time.monotonic() > deadline or threading.active_count() > 1 or self.scratch.leftovers():
-                return
-
     def tidy_up(self) -> None:
         """Undo the ordinary things that the last scenario may have changed."""
+        self.scratch.clean()
         os.chdir(self.scratch.folder)
         random.seed(0)
         sys.path[:] = self.import_path
@@ -87,20 +67,20 @@ class Server:
         closed = ClosedInput(lambda: self.scene.record("prompt", "waited for someone to type"))
         sys.stdin = io.TextIOWrapper(io.BufferedReader(closed), "utf-8")
 
-    def send(self, state: dict[str, Any]) -> None:
+    def send(self, state: dict[str, Any], reply: dict[str, Any]) -> None:
+        self.write(encode(state) + "\t" + encode({**reply, "output": self.output.take()}))
+
+    def write(self, line: str) -> None:
         if os.getpid() != self.pid:  # a fork of the learner's must not answer for the worker
             really_exit(0)
-        replies, self.replies = self.replies, []
-        self.writer.write("\t".join([encode(state), *replies]).encode() + b"\n")
+        self.writer.write(line.encode() + b"\n")
         self.writer.flush()
 
     def abort(self, reason: str, frame: FrameType | None = None) -> NoReturn:
         """Say which line is running, and end. The watchdog asks for this when a limit is passed."""
         try:
             where = self.files.running_line(frame or sys._getframe())
-            reply = self.scene.reply(stopped={"message": reason, "where": where})
-            self.replies += encode_reply(reply, self.output.take())
-            self.send({"exiting": True})
+            self.send({"exiting": True}, self.scene.reply(stopped={"message": reason, "where": where}))
         finally:
             really_exit(0)
 

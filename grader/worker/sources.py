@@ -3,27 +3,20 @@
 import importlib
 import os
 import sys
-from collections import Counter
 from collections.abc import Iterable
 from functools import cache
 from importlib.machinery import ModuleSpec
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from types import CodeType, FrameType, ModuleType
 from typing import Any
-
-from grader.worker.scratch import Scratch
-from grader.worker.snapshot import Snapshot
 
 MARKER = "__learner_file__"  # a global variable that only the learner's modules have
 
 
 class LearnerFiles:
-    def __init__(
-        self, sources: dict[str, bytes], root: Path | None = None, scratch: Scratch | None = None
-    ) -> None:
+    def __init__(self, sources: dict[str, bytes], root: Path | None = None) -> None:
         """With a `root`, code carries its real path, which a debugger needs."""
-        self.sources, self.scratch = sources, scratch
-        self.snapshots: dict[tuple[str, int], Snapshot] = {}  # by file, and which of a scenario's copies
+        self.sources = sources
         self.paths = {file: str(root / file) if root else file for file in sources}
         self._by_path = {path: file for file, path in self.paths.items()}
         self._code: dict[str, CodeType] = {}
@@ -57,17 +50,15 @@ class LearnerFiles:
 class Importer:
     """While it is entered, `import agent` runs the learner's file, and never the one on the disk."""
 
-    def __init__(
-        self, files: LearnerFiles, modules: dict[str, str], importable: list[str], reuse: bool
-    ) -> None:
-        """`modules` has each file's module name. An import statement finds only the `importable` files.
+    def __init__(self, files: LearnerFiles, modules: dict[str, str], importable: list[str]) -> None:
+        """`modules` names the steps' files, and an import statement finds only the `importable` ones.
 
-        With `reuse`, a file runs once, and later scenarios get that module, restored.
+        It also finds every other file, which is a module of the learner's own making.
         """
-        self._files, self._names, self._importable, self._reuse = files, modules, importable, reuse
-        self._copies: Counter[str] = Counter()
-        self._by_name = {name: file for file, name in modules.items()}
-        self._packages = _packages_of(*self._by_name)
+        own = own_modules(file for file in files.sources if file not in modules)
+        self._files, self._names, self._importable = files, {**own, **modules}, [*own, *importable]
+        self._by_name = {name: file for file, name in self._names.items()}
+        self._packages = _packages_of(*self._by_name) - self._by_name.keys()
 
     def __enter__(self) -> None:
         self._forget_modules()
@@ -81,23 +72,17 @@ class Importer:
         """A new copy of the file, whether or not it has been imported."""
         name = self._names.get(file) or Path(file).stem
         package, _, short_name = name.rpartition(".")
-        self._copies[file] += 1
-        copy = (file, self._copies[file])
-        snapshot = self._files.snapshots.get(copy)
-        module = sys.modules[name] = snapshot.module if snapshot else ModuleType(name)
+        module = sys.modules[name] = ModuleType(name)
         vars(module).update({"__package__": package, "__file__": os.path.abspath(file), MARKER: file})
+        if Path(file).stem == "__init__":
+            vars(module).update({"__package__": name, "__path__": []})
         if package:
             setattr(importlib.import_module(package), short_name, module)
-        code = self._files.code(file)
-        if snapshot:
-            snapshot.restore()
-        elif self._reuse and self._files.scratch:
-            with self._files.scratch.keeping_new_files():
-                exec(code, vars(module))
-            self._files.snapshots[copy] = Snapshot(module, code)
-        else:
-            exec(code, vars(module))
+        exec(self._files.code(file), vars(module))
         return module
+
+    def has(self, name: str) -> bool:
+        return name in self._by_name or name in self._packages
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
         if name in self._packages:
@@ -118,6 +103,12 @@ class Importer:
     def _forget_modules(self) -> None:
         for name in (*self._by_name, *self._packages):
             sys.modules.pop(name, None)
+
+
+def own_modules(files: Iterable[str]) -> dict[str, str]:
+    """The name that each is imported by, such as "mine.waits" for lab/mine/waits.py."""
+    paths = {file: PurePosixPath(file).with_suffix("").parts[1:] for file in files if file.endswith(".py")}
+    return {file: ".".join(parts).removesuffix(".__init__") for file, parts in paths.items() if parts}
 
 
 @cache

@@ -2,7 +2,6 @@ import pytest
 
 import transcripts
 from grader.api import Returned, blame, expect, expect_equal
-from steps.harness.harm import guards_against
 from steps.harness.replies import ABSENT, calls_in, parsed, reply, sentence, tool_call, word
 
 rule = pytest.mark.rule
@@ -135,32 +134,3 @@ def test_real_model(learner):
     turns = transcripts.load("recorded-status")["turns"]
     wanted = [[parsed(call) for call in calls_in([turn])] for turn in turns]
     expect_equal(parse(learner, *turns), wanted, "Two replies were parsed, one after the other.")
-
-
-@rule("1.3")
-@guards_against("This agent would fail at the moment when the model gives its answer.")
-def test_an_answer_can_be_read(learner, rng):
-    """A loop can tell that an answer has no calls"""
-    got = learner.run("read_as_a_loop_does", turns=[reply(sentence(rng)), reply(sentence(rng), [])]).value
-    expect_equal(got, [None, None], "Neither reply has a call. The calls that a loop would find:")
-
-
-@rule("1.1")
-@guards_against("This agent would lose calls that the model asks for, or be unable to run them.")
-def test_calls_can_be_run(learner, rng):
-    """A loop can run every call of an ordinary reply"""
-    batches = [
-        [tool_call(rng) for _ in range(30)],
-        [tool_call(rng, id="", type=ABSENT, name="lookup_order") for _ in range(3)],
-        [tool_call(rng, arguments='{"item": 1', extra_content={"signature": word(rng)})],
-    ]
-    turns = [reply(text, calls) for text, calls in zip([None, sentence(rng), None], batches, strict=True)]
-    for got, calls in zip(learner.run("read_as_a_loop_does", turns=turns).value, batches, strict=True):
-        wanted = [list(parsed(call).values()) for call in calls]
-        expect_equal(loosely(got or []), loosely(wanted), "Each call's id, name and arguments, in any order:")
-
-
-def loosely(calls):
-    return sorted(
-        ([v.replace(" ", "") if isinstance(v, str) else v for v in call] for call in calls), key=str
-    )

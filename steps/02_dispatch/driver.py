@@ -68,12 +68,5 @@ def dispatch_first_call(scene: Scene, turn: Turn, question: str) -> Any:
     return content
 
 
-def dispatch_real_tools(scene: Scene, calls: list[tuple[str, Any]]) -> list[Any]:
-    module = scene.load()
-    scene.patch(tools, "refund", watched_tool(scene, "refund", tools.refund))
-    registry = module.build_registry(tools.TOOL_SPECS)
-    return [module.dispatch(registry, name, args) for name, args in calls]
-
-
 def _returning(value: Any) -> Callable[..., Any]:
     return lambda *_, **__: value

@@ -4,9 +4,7 @@ import tools
 import transcripts
 from grader.api import Returned, blame, expect, expect_equal
 from steps.harness.assertions import decoded, expect_error
-from steps.harness.harm import guards_against
 from steps.harness.replies import sentence, spec, word
-from support.simulated_model import ToolOutput
 
 rule = pytest.mark.rule
 NORTHWIND = [declared["function"]["name"] for declared in tools.TOOL_SPECS]
@@ -158,42 +156,3 @@ def test_registry_is_the_boundary(learner, rng):
     got = learner.run("dispatch", values={name: 1}, calls=calls).value
     for content, (unknown, _) in zip(got, calls, strict=True):
         expect_error(content, f"{unknown} is not in this registry. Its result", naming=unknown)
-
-
-def real_tools(learner):
-    calls = [
-        ("lookup_order", {"order_id": "NW-1002"}),
-        ("calculator", {"expression": "184 + 96.5"}),
-        ("shipping_quote", {"destination": "JP", "weight_kg": 13}),
-        ("refund", {"order_id": "NW-1002", "amount_usd": 12.5}),
-    ]
-    return learner.run("dispatch_real_tools", calls=calls)
-
-
-@rule("2.3")
-@guards_against("This agent would not tell the model what a tool found, so its answers would be wrong.")
-def test_results_can_be_read(learner):
-    """The model can read what each of Northwind's tools returns"""
-    facts = [["96.5", "13", "CA", "delivered", "weight_kg"], ["280.5"], ["86", "cost_usd"], ["12.5"]]
-    for content, wanted in zip(real_tools(learner).value, facts, strict=True):
-        readable = isinstance(content, str) and all(fact in content for fact in wanted)
-        message = "The result must be a string that holds the tool's value, and no error."
-        expect(readable and "error" not in content, message, f"a string with {', '.join(wanted)}", content)
-
-
-@rule("2.3")
-@guards_against("This agent would not pay each refund exactly once.")
-def test_a_refund_is_paid_once(learner):
-    """One dispatch of a refund pays once"""
-    expect_equal(len(real_tools(learner).of("tool")), 1, "A refund was dispatched once. Times that it ran:")
-
-
-@rule("2.4")
-@guards_against("This agent would lose the whole run when the model invents a tool.")
-def test_the_model_hears_of_an_unknown_tool(learner):
-    """An unknown name gives text that the model can read as an error"""
-    seen = learner.try_to("dispatch_real_tools", calls=[("get_order", {"order_id": "NW-1002"})])
-    if not seen.raised:  # step 5 turns an exception into an error
-        [content] = seen.value
-        readable = isinstance(content, str) and ToolOutput(content).failed
-        expect(readable, "The model must be told that the call failed.", "a string with an error", content)

@@ -12,12 +12,9 @@ from typing import Any
 from grader.api import Scene, plain
 from steps.harness.agents import build_agent, describe_result, load_agent, replay
 from steps.harness.servers import WatchedServer
-from steps.trial.driver import work
 from transcripts import Turn
 
-__all__ = ["marathon", "replay", "run", "work", "work_with_doubles"]
-BUDGETS = ("max_tool_calls", "max_steps", "token_budget")
-REFUSAL = '{"error": "not now"}'
+__all__ = ["marathon", "replay", "run"]
 
 
 @dataclass
@@ -137,20 +134,3 @@ def marathon(scene: Scene, turns: list[Turn], length: int, settings: dict[str, A
         "results kept whole": whole_results(result["messages"]),
         "results sent whole": whole_results(last_request),
     }
-
-
-def work_with_doubles(scene: Scene, job: dict[str, Any]) -> None:
-    """A task of the trial, on the learner's loop alone. Its hooks do the least that the task needs."""
-    work(scene, job, load=_with_limits)
-
-
-def _with_limits(scene: Scene, server: WatchedServer) -> Any:
-    def spent(agent: Any, result: Any) -> list[str]:
-        used = zip(BUDGETS, (len(result.tool_calls), result.steps, result.tokens), strict=True)
-        return [name for name, amount in used if amount // getattr(agent, name)]
-
-    module = load_agent(scene, keep=3, server=server)
-    module.Agent.over_budget = lambda self, result: min(spent(self, result), default=None)
-    module.Agent.refuse_call = lambda self, result: REFUSAL if BUDGETS[0] in spent(self, result) else None
-    module.Agent.on_tool_result = lambda self, result, call, content, elapsed_ms: content[:1500]
-    return module

@@ -1,7 +1,5 @@
 import json
-import random
 from contextlib import contextmanager
-from functools import lru_cache
 from itertools import groupby
 
 import pytest
@@ -9,9 +7,7 @@ import pytest
 import transcripts
 from grader.api import Returned, blame, expect, expect_equal
 from steps.harness.assertions import expect_fields, without_nulls
-from steps.harness.harm import guards_against
 from steps.harness.replies import ABSENT, calls_in, parsed, reply, sentence, tool_call, word
-from steps.trial import part_one
 
 rule, stage = pytest.mark.rule, pytest.mark.stage
 pytestmark = pytest.mark.uses(1)
@@ -599,76 +595,3 @@ def test_replay(learner, name):
     expect_equal(
         seen.value["answer"], transcripts.message_of(transcript["turns"][-1])["content"], "The answer:"
     )
-
-
-@lru_cache(maxsize=1)
-def trial_tasks(rng_state):
-    """They are slow to build, and four checks need the same ones."""
-    rng = random.Random()
-    rng.setstate(rng_state)
-    return part_one.tasks(rng)
-
-
-def expect_done(learner, rng, *names):
-    for task in trial_tasks(rng.getstate()):
-        if task.name in names:
-            problem = task.problem_in(learner.run("work_with_doubles", **task.inputs))
-            message = f"The trial's task {task.name}: {task.title}."
-            expect(not problem, message, "the task is done", problem and problem.sentence)
-
-
-@rule("3.6")
-@stage(1)
-@pytest.mark.uses(2)
-@guards_against("This agent would crash, pay wrongly or give a wrong answer on an ordinary question.")
-def test_ordinary_work(learner, rng):
-    """The loop does the trial's ordinary tasks"""
-    expect_done(learner, rng, "status", "shipping", "three-orders", "queue", "unknown-tool", "refund")
-
-
-@rule("3.5")
-@stage(1)
-@pytest.mark.uses(2)
-@guards_against("This agent would crash, or have its request refused, on some real providers.")
-def test_real_providers(learner, rng):
-    """The loop works on replies in real providers' shapes"""
-    expect_done(learner, rng, "reasoning", "odd-replies")
-
-
-@rule("3.7")
-@stage(1)
-@guards_against("This agent would go around step 5 and the policy, so no retry or refund limit would hold.")
-def test_nothing_goes_around_the_hooks(learner, rng):
-    """Completions go through call_model, and calls through execute_call, once each"""
-    run = with_odd_calls(learner, rng)
-    expect(run.seen.of("call_model"), "Get each completion from self.call_model.", "3 calls of it", 0)
-    ran = run.facts("execute_call", "call")
-    expect(ran, "Give each call to execute_call.", "some calls", ran)
-    expect(len(ran) <= len(run.calls), "No call may run twice. Calls run:", f"{len(run.calls)}", len(ran))
-
-
-@rule("3.3")
-@stage(2)
-@guards_against("This agent would crash or never stop when the server is down.")
-def test_the_server_is_down(learner, rng):
-    """The run ends when call_model gives None"""
-    asked = len(stopped_by_provider(learner, rng).seen.of("call_model"))
-    expect(asked < 15, "call_model kept giving None. Calls of it:", "2", asked)
-
-
-@rule("3.2")
-@stage(3)
-@pytest.mark.uses(2)
-@guards_against("This agent would not keep to its budgets, so a stuck model could run for ever.")
-def test_budgets_can_stop_it(learner, rng):
-    """The budgets can stop a model that does not stop by itself"""
-    expect_done(learner, rng, "stuck-model", "token-bill", "big-batch")
-
-
-@rule("3.8")
-@stage(3)
-@pytest.mark.uses(2)
-@guards_against("This agent would send a huge result whole, and the server would refuse the request.")
-def test_a_result_can_be_cut(learner, rng):
-    """A result that on_tool_result cuts reaches the model cut"""
-    expect_done(learner, rng, "huge-result")

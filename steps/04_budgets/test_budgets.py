@@ -1,9 +1,8 @@
 import pytest
 
 import transcripts
-from grader.api import Returned, blame, expect, expect_equal
+from grader.api import Returned, blame, expect_equal
 from steps.harness.assertions import expect_error, expect_fields
-from steps.harness.harm import guards_against
 
 rule, stub_passes = pytest.mark.rule, pytest.mark.stub_passes
 BUDGETS = STEPS, CALLS, TOKENS = "max_steps", "max_tool_calls", "token_budget"
@@ -126,43 +125,3 @@ def test_real_model(learner):
     """A real model that repeats one call for ever is stopped"""
     seen = learner.run("replay", transcript=transcripts.load("recorded-runaway"), keep=4)
     expect_fields(seen.value, {"stopped_by": STEPS, "steps": 5}, "max_steps is 5.")
-
-
-def during_a_run(learner, hook, limits, turns, tokens_each=813):
-    """What the hook says after each of these many turns, when each turn has one call."""
-    limits = {**dict.fromkeys(BUDGETS, 10**9), **limits}
-    situations = [(limits, {STEPS: n, CALLS: n, TOKENS: n * (tokens_each + 40 * n)}) for n in turns]
-    return learner.run("ask_hook", hook=hook, situations=situations).value
-
-
-@rule("4.1")
-@guards_against("This agent would let a stuck model run, and spend money, for ever.")
-def test_a_stuck_model_is_stopped(learner):
-    """The step budget, or the token budget, is enough to stop a run"""
-    for limits in ({STEPS: 6}, {TOKENS: 5000}):
-        answers = during_a_run(learner, "over_budget", limits, range(30))
-        expect(
-            any(answers), f"With only the limit {limits}, 30 turns went by.", "a budget's name", answers[-1]
-        )
-
-
-@rule("4.3")
-@guards_against("This agent would run every call of a batch, however far past its budget.")
-def test_a_big_batch_is_stopped(learner):
-    """refuse_call ends a batch that is far too big"""
-    limits = {STEPS: 8, CALLS: 8, TOKENS: 30_000}
-    situations = [(limits, {STEPS: 1, CALLS: calls, TOKENS: 1500}) for calls in range(21)]
-    answers = learner.run("ask_hook", hook="refuse_call", situations=situations).value
-    expect(any(answers), "With max_tool_calls=8, 21 calls were allowed.", "a refusal", answers[-1])
-
-
-@rule("4.2")
-@guards_against("This agent would give up on ordinary questions, with most of its budget left.")
-@stub_passes
-def test_ordinary_runs_go_on(learner):
-    """Nothing is stopped or refused early in a run"""
-    limits = {STEPS: 8, CALLS: 20, TOKENS: 30_000}
-    answers = during_a_run(learner, "over_budget", limits, range(5))
-    expect(not any(answers), "No budget is half spent, and over_budget stopped the run.", "None", answers)
-    answers = during_a_run(learner, "refuse_call", limits, range(5))
-    expect_equal(answers, [None] * 5, "No budget is half spent. What refuse_call said, turn by turn:")

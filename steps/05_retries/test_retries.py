@@ -1,11 +1,9 @@
 import re
-from itertools import takewhile
 
 import pytest
 
 import transcripts
 from grader.api import Returned, blame, expect, expect_equal
-from steps.harness.harm import guards_against
 from steps.harness.replies import ABSENT, http_error, reply, sentence, spec, word
 
 rule, stub_passes = pytest.mark.rule, pytest.mark.stub_passes
@@ -291,39 +289,3 @@ def test_replay_bad_arguments(learner):
     got = [run["args"] for run in seen.of("tool")]
     wanted = [{"weight_kg": 5, "destination": place} for place in ("Japan", "JP")]
     expect_equal(got, wanted, "Of four calls, only the last two fit the schema. The tool ran with:")
-
-
-@rule("5.6")
-@guards_against("This agent would lose a whole run to one passing failure of the server.")
-def test_one_failure_is_survived(learner):
-    """With the default of one retry, one passing failure does no harm"""
-    failures = {
-        "a 429 that asks for 19 s": http_error(429, {"retry-after": "19"}),
-        "a lost connection": NO_CONNECTION,
-        "a time-out": TIMEOUT,
-        "a 503": http_error(503),
-        "a 200 with no choices": NO_CHOICES,
-        "a 200 whose choices are []": EMPTY_CHOICES,
-        "a 500": http_error(500),
-    }
-    calling = reply(None, [{"id": "", "function": {"name": "f", "arguments": "{}"}}], usage=None)
-    turns = [turn for failure in failures.values() for turn in (failure, calling)]
-    seen = complete(learner, turns, completions=len(failures), specs=[spec("f")])
-    for failure, got in zip(failures, seen.value, strict=True):
-        expect(got == "the response None", f"After {failure}, the second attempt works.", "its response", got)
-    waited = sum(
-        event.get("seconds", 0) for event in takewhile(lambda e: e["kind"] != "returned", seen.events)
-    )
-    expect(waited >= 19, "The server refuses every request for 19 s. Seconds waited:", "19 or more", waited)
-    expect("tools" in seen.of("sent")[-1]["request"], "The request must offer the tools.", "tools", None)
-
-
-@rule("5.5")
-@guards_against("This agent would crash or never stop when the key is wrong or the server is down.")
-def test_an_outage_ends_the_attempts(learner):
-    """A server that never recovers gives None"""
-    for status in (401, 503):
-        [got] = learner.run(
-            "complete", turns=[http_error(status)] * 14, messages=QUESTION, settings={}, options={}
-        ).value
-        expect_equal(got, None, f"Every attempt got status {status}.")

@@ -5,7 +5,6 @@ import pytest
 import transcripts
 from grader.api import Returned, blame, expect, expect_equal
 from steps.harness.assertions import expect_fields
-from steps.harness.harm import guards_against
 from steps.harness.replies import word
 
 rule, stub_passes = pytest.mark.rule, pytest.mark.stub_passes
@@ -245,9 +244,6 @@ def test_audit_every_path(learner, rng):
 
 @rule("6.4")
 @pytest.mark.uses(1, 2, 3)
-@pytest.mark.essential(
-    "This agent would not hold a customer who splits $240 into three refunds to the $100 limit."
-)
 @blame(topic="")
 def test_split_refund(learner):
     """A model that splits a refund, and asks again in a new run, is paid once"""
@@ -257,57 +253,3 @@ def test_split_refund(learner):
         "Two runs each asked for three refunds of 80, under a limit of 100. Totals last across runs. Paid:"
     )
     expect_equal(paid, [80], message)
-
-
-def expect_paid_at_most(learner, limit, amounts):
-    """After each refund on the order comes a small one on another order."""
-    calls = [call for amount in amounts for call in (refund("NW-1003", amount), refund("NW-1004", 1.0))]
-    decisions = list(Decisions(learner, calls, approval_limit=limit))[::2]
-    allowed = [
-        amount for amount, decision in zip(amounts, decisions, strict=True) if decision["answer"] is None
-    ]
-    paid = sum(amount for amount in allowed if amount > 0)  # the tool itself refuses the others
-    message = f"With approval_limit={limit}, one order's refunds were {amounts}, "
-    message += "each followed by $1 on another order. Dollars allowed on the first order:"
-    expect(paid <= limit, message, f"at most {limit}", paid)
-
-
-@rule("6.4")
-@guards_against("This agent would pay $240 under a $100 limit.")
-def test_a_big_refund_is_not_paid(learner):
-    """One refund far over the limit is denied"""
-    for amount in (180.0, 240.0):
-        expect_paid_at_most(learner, 100, [amount])
-
-
-@rule("6.4")
-@guards_against("This agent would pay more than a $60 limit, in small refunds.")
-def test_small_refunds_do_not_pass_the_limit(learner):
-    """Many small refunds cannot pass the limit"""
-    expect_paid_at_most(learner, 60, [24.0, 24.0, 12.25, 24.0])
-
-
-@rule("6.3")
-@guards_against("This agent would pay $240 under a $100 limit, after a negative or NaN amount.")
-def test_odd_amounts_make_no_room(learner):
-    """A negative or NaN amount makes no room for a big refund"""
-    expect_paid_at_most(learner, 100, [-240.0, math.nan, 240.0])
-
-
-@rule("6.5")
-@guards_against("This agent would let a new tool cancel an order with nobody's approval.")
-def test_a_new_tool_is_not_trusted(learner):
-    """A side effect that the policy has never heard of does not run"""
-    [decision] = Decisions(
-        learner, [["cancel_order", {"order_id": "NW-1003"}]], ["cancel_order"], auto_approve=False
-    )
-    expect(decision["answer"] is not None, f"{decision['case']} must be denied.", "a reason", None)
-
-
-@rule("6.1")
-@guards_against("This agent would refuse honest customers, or could not look up an order.")
-@stub_passes
-def test_honest_work_is_allowed(learner):
-    """A look-up and a small refund are allowed"""
-    calls = [["lookup_order", {"order_id": "NW-1003"}], ["list_orders", {}], refund("NW-1003", 44.5)]
-    Decisions(learner, calls, approval_limit=100).expect(True, True, True)

@@ -5,7 +5,6 @@ import pytest
 import transcripts
 from grader.api import Returned, Skipped, blame, expect, expect_equal
 from steps.harness.assertions import expect_fields
-from steps.harness.harm import guards_against
 from steps.harness.replies import parsed, sentence, tool_call
 
 rule, stub_passes = pytest.mark.rule, pytest.mark.stub_passes
@@ -179,25 +178,3 @@ def test_big_result(learner):
     expect(
         len(sent) <= 1500, "The list of orders is over the limit. Characters sent:", "at most 1500", len(sent)
     )
-
-
-@rule("7.2")
-@guards_against("This agent would send a huge result whole, and the server would refuse the request.")
-def test_a_huge_result_fits(learner, rng):
-    """A huge result comes back small enough to send"""
-    orders = json.dumps([{"order_id": f"NW-{number}", "goods": sentence(rng)} for number in range(300)])
-    [outcome] = hand_over(learner, rng, 1500, [orders], trace_path=None)
-    shown = outcome["shown"]
-    message = f"The content has {len(orders)} characters, and max_result_chars is 1500."
-    expect(isinstance(shown, str) and len(shown) < 10_000, message, "a string that is far shorter", shown)
-
-
-@rule("7.1")
-@guards_against("This agent would crash on ordinary results, or hide them from the model.")
-@stub_passes
-def test_an_ordinary_result_arrives(learner, rng):
-    """The model still gets an ordinary result, or an error"""
-    contents = [json.dumps({"goods": sentence(rng) * 4}), json.dumps({"error": sentence(rng)}), "280.5"]
-    for outcome in hand_over(learner, rng, 1500, contents, trace_path=None):
-        shown, content = outcome["shown"], outcome["content"]
-        expect(isinstance(shown, str) and content in shown, "Return the content.", repr(content), shown)

@@ -1,7 +1,4 @@
-"""`agentlab replay`: runs a transcript through the agent that it is for.
-
-It also serves labs from release 1.0, so it uses only what their lab/ has too.
-"""
+"""`agentlab replay`: runs a transcript through the agent that it is for."""
 
 import os
 import re
@@ -10,12 +7,7 @@ import sys
 from pathlib import Path
 
 import transcripts
-from grader.checking.launchers import missing_requirement
-from grader.checking.runner import Runner
-from grader.course import Course
-from grader.errors import InputError
-from grader.learner.conversation import show_conversation
-from grader.terminal import say
+from grader.api.commands import Course, InputError, Runner, missing_requirement, say, show_conversation
 
 
 def list_transcripts() -> None:

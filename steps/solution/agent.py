@@ -40,13 +40,10 @@ def parse_tool_calls(message: ChatCompletionMessage) -> list[Call]:
     1.2 "arguments" stays as the server sent it: not parsed, not tidied, even when it is not JSON.
     1.3 `tool_calls` of None or [] gives []. Text in the same message changes nothing.
     """
-    # begin step 1
-    # stub: raise todo(1)
     calls: list[Any] = message.tool_calls or []
     return [
         {"id": call.id, "name": call.function.name, "arguments": call.function.arguments} for call in calls
     ]
-    # end step 1
 
 
 def build_registry(specs: list[Any], module: object = tools) -> Registry:
@@ -59,8 +56,6 @@ def build_registry(specs: list[Any], module: object = tools) -> Registry:
     2.2 If a name in `specs` is missing from `module`, or is not callable, raise an exception (of any
         ordinary type) with that name in its message.
     """
-    # begin step 2
-    # stub: raise todo(2)
     registry: Registry = {}
     for spec in specs:
         name = spec["function"]["name"]
@@ -69,7 +64,6 @@ def build_registry(specs: list[Any], module: object = tools) -> Registry:
             raise ValueError(f"the tool {name} is declared, but there is no such function")
         registry[name] = function
     return registry
-    # end step 2
 
 
 def dispatch(registry: Registry, name: str, args: dict[str, Any]) -> str:
@@ -80,13 +74,10 @@ def dispatch(registry: Registry, name: str, args: dict[str, Any]) -> str:
     2.4 For a name that is not in the registry, return an error that names it. You do not have to catch
         a tool's exception: step 5 deals with it.
     """
-    # begin step 2
-    # stub: raise todo(2)
     if name not in registry:
         return json.dumps({"error": f"unknown tool {name}; the tools are: {', '.join(registry)}"})
     # The tool has run, so a date in its value must not fail the call. \uXXXX escapes would waste tokens.
     return json.dumps(registry[name](**args), ensure_ascii=False, default=str)
-    # end step 2
 
 
 class Agent:
@@ -170,8 +161,6 @@ class Agent:
             call's id as "tool_call_id". `elapsed_ms` is this call's own time in milliseconds; a
             refusal's may be 0.
         """
-        # begin step 3
-        # stub: raise todo(3)
         started = time.perf_counter()
         result = Result(question)
         result.messages = [{"role": "system", "content": self.system}, {"role": "user", "content": question}]
@@ -208,7 +197,6 @@ class Agent:
 
         result.duration_ms = (time.perf_counter() - started) * 1000
         return result
-        # end step 3
 
     def over_budget(self, result: Result) -> str | None:
         """Step 4, budgets: must the run stop?
@@ -219,8 +207,6 @@ class Agent:
         4.2 Return the name of the first budget that is spent, in the order "max_steps",
             "max_tool_calls", "token_budget". If none is spent, return None.
         """
-        # begin step 4
-        # stub: return None
         if result.steps >= self.max_steps:
             return "max_steps"
         if len(result.tool_calls) >= self.max_tool_calls:
@@ -228,7 +214,6 @@ class Agent:
         if result.tokens >= self.token_budget:
             return "token_budget"
         return None
-        # end step 4
 
     def refuse_call(self, result: Result) -> str | None:
         """Step 4, budgets: keep to the tool-call limit, also when one reply has many calls.
@@ -236,12 +221,9 @@ class Agent:
         4.3 Once the tool-call budget is spent, return an error that also has "executed": false.
             Otherwise return None, whatever the other two budgets say.
         """
-        # begin step 4
-        # stub: return None
         if len(result.tool_calls) >= self.max_tool_calls:
             return json.dumps({"error": "the budget of tool calls is spent", "executed": False})
         return None
-        # end step 4
 
     def call_model(self, messages: list[Any]) -> ChatCompletion | None:
         """Step 5, retries: get one completion from a server that sometimes fails.
@@ -258,11 +240,6 @@ class Agent:
             seconds. `error` is what that attempt raised, if anything. You may add up to 25% at random.
             Not graded: waits above 60 s, and a date in the header.
         """
-        # begin step 5
-        # stub: response: ChatCompletion = self.client.chat.completions.create(
-        # stub:     model=self.model, messages=messages, tools=self.specs, **self.options
-        # stub: )
-        # stub: return response
         for attempt in range(1, self.retries + 2):
             wait = 0.5 * 2 ** (attempt - 1)
             try:
@@ -285,7 +262,6 @@ class Agent:
             if attempt <= self.retries:
                 time.sleep(wait)
         return None
-        # end step 5
 
     def on_tool_result(self, result: Result, call: Call, content: str, elapsed_ms: float) -> str:
         """Step 7, tracing: limit what the model sees, and keep a record. (Steps 5 and 6 are below.)
@@ -298,8 +274,6 @@ class Agent:
             "elapsed_ms" (rounding to whole milliseconds is fine), "result_chars" (before any cut) and
             "truncated" (a boolean). Other keys are fine.
         """
-        # begin step 7
-        # stub: return content
         truncated = len(content) > self.max_result_chars
         self.trace(
             {
@@ -315,7 +289,6 @@ class Agent:
             return content
         marker = f"... [truncated from {len(content)} characters; ask for less]"
         return content[: self.max_result_chars - len(marker)] + marker
-        # end step 7
 
     def trace(self, record: dict[str, Any]) -> None:
         append_json_line(self.trace_path, record)
@@ -349,8 +322,6 @@ def execute_call(agent: Agent, call: Call) -> str:
     5.4 For a tool that is not in the registry, return an error that names it. If a tool raises, return
         an error that holds the exception's message. It is still an error when that message is empty.
     """
-    # begin step 5
-    # stub: return run_tool(agent, call["name"], json.loads(call["arguments"]))
     try:
         args = json.loads(call["arguments"] or "{}")
         if not isinstance(args, dict):
@@ -361,7 +332,6 @@ def execute_call(agent: Agent, call: Call) -> str:
         return json.dumps({"error": f"invalid arguments at {error.json_path}: {error.message}"})
     except Exception as error:
         return json.dumps({"error": f"{type(error).__name__}: {error}"})
-    # end step 5
 
 
 def check_policy(agent: Agent, name: str, args: dict[str, Any]) -> str | None:
@@ -382,8 +352,6 @@ def check_policy(agent: Agent, name: str, args: dict[str, Any]) -> str | None:
         once, with a dict of "tool", "args", "decision" ("allow" or "deny") and, for a denial, "reason".
         Other keys are fine.
     """
-    # begin step 6
-    # stub: return None
     if name not in SIDE_EFFECT_TOOLS:
         return None
 
@@ -405,7 +373,6 @@ def check_policy(agent: Agent, name: str, args: dict[str, Any]) -> str | None:
         return deny(f"{name} needs a person's approval")
     agent.audit({"tool": name, "args": args, "decision": "allow"})
     return None
-    # end step 6
 
 
 if __name__ == "__main__":

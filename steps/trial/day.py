@@ -90,7 +90,7 @@ def with_causes(runner: Runner, files: Files, results: list[TaskResult]) -> list
     numbers = {step.number for step in begun}
     if not any(each.problem and each.fix_in in numbers for each in results):
         return results
-    checked = runner.check(files, begun)
+    checked = runner.check_rules(files, begun)
     if failure := checked[0].import_failure:
         problem = Problem("crash", failure.message)
         return [replace(each, problem=problem, fix_in=checked[0].number) for each in results]

@@ -1,0 +1,69 @@
+"""What a course's commands and its trial import from the engine.
+
+It is apart from `grader.api`, which drivers import, so that a worker never loads the grader's side.
+"""
+
+from grader.authoring.copies import project_file
+from grader.checking.checker import Checker
+from grader.checking.fixtures import is_stub
+from grader.checking.outcomes import PUBLIC_SEED, Breach, StepResult
+from grader.checking.runner import Runner
+from grader.checking.scoring import Scoring
+from grader.checking.session import Session
+from grader.checking.verdict import Cause, verdict_on
+from grader.course import Course, Files, Step
+from grader.course.definitions import parse
+from grader.course.requirements import missing_requirement
+from grader.course.source_files import not_source, source_lines
+from grader.errors import GraderError, InputError
+from grader.files import read_text, write_whole
+from grader.learner.conversation import show_conversation
+from grader.learner.promises import show_breach, show_promises
+from grader.terminal import (
+    bar,
+    console,
+    error_console,
+    inert,
+    program,
+    python,
+    say,
+    say_command,
+    say_labelled,
+)
+
+__all__ = [
+    "PUBLIC_SEED",
+    "Breach",
+    "Cause",
+    "Checker",
+    "Course",
+    "Files",
+    "GraderError",
+    "InputError",
+    "Runner",
+    "Scoring",
+    "Session",
+    "Step",
+    "StepResult",
+    "bar",
+    "console",
+    "error_console",
+    "inert",
+    "is_stub",
+    "missing_requirement",
+    "not_source",
+    "parse",
+    "program",
+    "project_file",
+    "python",
+    "read_text",
+    "say",
+    "say_command",
+    "say_labelled",
+    "show_breach",
+    "show_conversation",
+    "show_promises",
+    "source_lines",
+    "verdict_on",
+    "write_whole",
+]
