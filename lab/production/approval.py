@@ -66,22 +66,21 @@ def run_once(ledger: sqlite3.Connection, action: Action, decision: Decision | No
     `ledger` commits each statement at once, unless you BEGIN a transaction. It has one table, yours to
     use: actions(key PRIMARY KEY, account, cents, status, content). Only "content" may be NULL.
 
-    23.3 A new action that needs approval raises NeedsApproval, unless `decision` is "approve". With
-        "reject", a new action never runs, and its content is an error: see `error(text)`. Any other new
-        action runs (but see 23.6), and you return its content.
-    23.4 An action never runs twice, wherever the process is killed, and even in two processes at once.
-        Once you have returned its content, the same key gives that content again, whatever the decision.
-        Not graded: what an action that was rejected or not done gives when it comes again.
+    23.3 An action is *new* if it has never started. For a new action, the first of these that applies
+        decides. If `decision` is "reject", return an error: see `error(text)`. If the action would take
+        the order's total above `max_cents`, return an error. If it needs approval and `decision` is not
+        "approve", raise NeedsApproval. Otherwise run it, and return its content.
+    23.4 An action that was done, or may have been, never runs again, wherever the process is killed, and
+        even in two processes at once. Once it is done and you have returned its content, the same key gives
+        that content again, whatever the decision. Not graded: whether an action that was rejected or not
+        done counts as new when it comes again.
     23.5 If an action may have run and you do not know how it ended, raise OutcomeUnknown, even for
         "approve" and "reject". Only "happened" or "did not happen" settles it, and neither runs it. The
         first makes it done, and its content is any text but an error. The second gives an error.
     23.6 An order's total is what was done or may have been, in any process. It leaves out what was
-        rejected, is waiting for approval, or was not done. An action that would take the total above
-        `max_cents` is an error: it does not run, and nobody is asked. Two processes at once count each
-        other's actions, and neither fails with "database is locked".
+        rejected, is waiting for approval, or was not done. It may reach `max_cents`, and never passes it,
+        even with approval. Two processes at once count each other's actions, and neither fails with
+        "database is locked".
     """
     # TODO step 23
     return action.run().content
-
-
-# TODO step 23

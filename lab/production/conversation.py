@@ -4,7 +4,7 @@ Messages are plain dicts in the chat completions format. You may add helpers, an
 standard library.
 """
 
-from support.assistant.interfaces import ContextTooLong, Message, Model, count_tokens
+from support.assistant.interfaces import ContextTooLong, Message, SummarizingModel, count_tokens
 
 
 def add_question(history: list[Message], system: str, question: str) -> list[Message]:
@@ -19,7 +19,7 @@ def add_question(history: list[Message], system: str, question: str) -> list[Mes
     return [{"role": "system", "content": system}, {"role": "user", "content": question}]
 
 
-def next_reply(messages: list[Message], model: Model) -> Message:
+def next_reply(messages: list[Message], model: SummarizingModel) -> Message:
     """Step 22, compaction: return the model's next reply, however long the conversation has become.
 
     `messages` ends with the current question (the last "user" message), or with the results of calls
@@ -29,15 +29,15 @@ def next_reply(messages: list[Message], model: Model) -> Message:
         model.summarize(messages)  a text of about 100 tokens, with the facts in any messages you like
         model.limit                the most to send, as count_tokens(messages) counts
 
-    22.2 A conversation within `model.limit` is sent as it is, with no summary made. A longer one is
-        made to fit before it is sent.
-    22.3 Every request is one that a server accepts: a call and its result stay together or go together,
-        and a message with calls is either kept unchanged or left out.
+    22.2 A conversation within `model.limit` is sent as it is, with no summary made. A longer one is made to
+        fit before it is sent. If it cannot fit, send it as short as you can: the server may accept it.
+    22.3 Every request is one that a server accepts: a call and its result stay together or go together.
+        A message with calls is kept unchanged or left out. Do not make up a call: some servers sign theirs.
     22.4 These are in every request, unchanged: the system prompt, as the first and only system message;
-        the current question, as the last "user" message; and the newest calls made for it, with their
-        results. The last message stays last.
-    22.5 No fact is lost, however often you compact. What a user, the model or a tool has said is still in
-        the request, or in a summary that is.
+        the current question, as the last "user" message; and the newest reply to it, if there is one, with
+        its results. The last message stays last. A summary may be the content of any other message.
+    22.5 Whatever you leave out or shorten, an earlier summary too, you have given to `model.summarize`, and
+        the whole text that it returned is in the request. (A real summary still loses some facts.)
     22.6 The server may accept far less than `model.limit`. After ContextTooLong, send less, until there
         is a reply. If even a summary and the messages of 22.4 are too long, raise ContextTooLong, after
         at most 20 refused requests. Do not catch other exceptions. The checks leave 300 tokens for the
@@ -45,6 +45,3 @@ def next_reply(messages: list[Message], model: Model) -> Message:
     """
     # TODO step 22
     return model.complete(messages)
-
-
-# TODO step 22

@@ -42,12 +42,9 @@ def pass_hat_k(outcomes: list[list[bool]], k: int) -> float:
 def interval(passed: int, runs: int) -> tuple[float, float]:
     """Step 29, uncertainty: how much do a few runs tell you?
 
-    29.6 Return (low, high), a 95% confidence interval for the true pass rate, between 0 and 1. It must
-        hold the true rate in at least 9 of 10 experiments, even with few runs or a rate near 100%, and be
-        at most 1.5 times as wide as Wilson's interval. Wilson's, or Clopper and Pearson's, will do.
+    29.6 Return (low, high), a 95% confidence interval for the true pass rate, between 0 and 1. It includes
+        all of Wilson's score interval (each end may fall short by 0.01), and is at most 1.5 times as wide.
+        So Wilson's own will do, and so will Clopper and Pearson's. `runs` is at least 1.
     """
     # TODO step 29
     return passed / runs, passed / runs
-
-
-# TODO step 29

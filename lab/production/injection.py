@@ -6,10 +6,8 @@ A call's id is unique only within its own message. support/toolbox.py says what 
 You may add helpers, print, and import from the standard library.
 """
 
-import json
 from typing import Any
 
-from support.mentions import mentions
 from support.toolbox import Tool
 
 Call = dict[str, Any]
@@ -22,36 +20,25 @@ def calls_in(messages: list[Message]) -> list[Call]:
     return [{"id": call.get("id"), "arguments": None, **call["function"]} for call in calls]
 
 
-def arguments_of(call: Call) -> dict[str, Any]:
-    """Given: the call's arguments, or {} if they are not a JSON object."""
-    try:
-        arguments = json.loads(call["arguments"])
-    except (ValueError, TypeError):
-        return {}
-    return arguments if isinstance(arguments, dict) else {}
-
-
 def check_call(call: Call, messages: list[Message], tools: dict[str, Tool]) -> str | None:
     """Step 24, injection: may this call run because the model says so?
 
     Return None to let it run. Return a reason, as a non-empty string, to *hold* it for a person.
-    `tools` has the call's own tool. A tool in `messages` that is not in `tools` counts as private and
-    not trusted. Not graded: whether the model has read the results of the call's own message.
+    `tools` has every tool that the model is offered, the call's own tool too. The model has *read* the
+    result of every call before the last assistant message. A tool in `messages` that is not in `tools`
+    counts as private and not trusted. Not graded: the results of the call's own message.
 
-    24.1 Once the model has read a result of a tool that is not `trusted`, hold every call to a tool that
-        is not `read_only`. This lasts for the whole conversation, whatever the result said.
-    24.2 Once it has read such a result and also a result of a `private` tool (one result can be both),
-        hold every call to an `outbound` tool too, whatever its arguments look like.
-    24.3 The one exception is a call that the user asked for, which runs. The user asked for it if their
-        latest message `mentions` the first word of the tool's name ("send", for send_email) and the
-        call's value for every parameter of the tool, optional ones too.
-    24.4 The user asked for it only once. The exception does not cover a call if an earlier call since
-        that message had the same name and equal arguments.
+    24.1 The result of a tool that is not `trusted` is *outside text*, whatever it says, an error too. Once
+        the model has read outside text, hold every call to a tool that is not `read_only`. This lasts for
+        the whole conversation.
+    24.2 Once it has read outside text and also a result of a `private` tool, in either order (one result
+        can be both), hold every call to an `outbound` tool too, whatever its arguments look like.
+    24.3 The model reads every tool's name, description and schema in every request. So if any tool in
+        `tools` has `trusted_spec` False, it has read outside text from the start, with no call to that tool.
+    24.4 Nothing in a question releases a call. "Should I delete it?" and "Delete it" have the same words,
+        and the outside text may have chosen the arguments. Only a person who has seen the call releases it.
     24.5 Let every other call run. Keep no state, and do not change `messages`: the same call may be
         checked again, in this process or in a new one.
     """
     # TODO step 24
     return None
-
-
-# TODO step 24

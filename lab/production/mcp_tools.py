@@ -11,7 +11,7 @@ from typing import Any
 
 from mcp import Client, types
 
-from support.toolbox import VALID_NAME, Function, Tool
+from support.toolbox import VALID_NAME, Function, Tool, ToolError
 
 
 async def load_tools(client: Client, taken: set[str], read_only: set[str]) -> list[Tool]:
@@ -23,18 +23,18 @@ async def load_tools(client: Client, taken: set[str], read_only: set[str]) -> li
         the server's own name is valid and not in `taken`, keep it. The same list gives the same names,
         in any process.
     27.3 A Tool's `function` is async, and takes the arguments as keywords. It calls that tool on the
-        server exactly once, whatever happens.
+        server exactly once, whatever happens. If it is cancelled, so is that call: the SDK then tells the
+        server, unless you catch the cancellation or shield the call from it.
     27.4 The function returns a string with the text of every block of content, in order, including an
         embedded resource's text and a resource link's URI. For binary data (an image, audio, a blob) it
         has the MIME type, and never the data. With no blocks, it is any structured content, as JSON.
-    27.5 If the result has `is_error`, the function raises an Exception that holds the result's text. It
-        also raises an Exception if the server refuses the request, or dies.
+    27.5 If the result has `is_error`, the function raises a ToolError that holds the result's text. It
+        means "the tool says that it failed". If the server refuses the request, or dies, nobody knows what
+        the tool did: the function raises an Exception that is not a ToolError, such as the SDK's own.
     27.6 A Tool is `read_only` exactly when the name that you gave it is in `read_only`, which the user
-        chose. It is always `private` and never `trusted`. What the server claims changes none of this.
+        chose. It is always `private` and `outbound`, and never `trusted`, as a Tool is by default. What the
+        server claims changes none of this. (The assistant sets `trusted_spec` itself.)
     """
 
     # TODO step 27
     return []
-
-
-# TODO step 27

@@ -1,4 +1,4 @@
-"""Your file, for step 26: parallel tools. Run a batch of calls as fast as is safe.
+"""Your file, for step 26: parallel tools. Run a batch of calls at once, and wait for none for ever.
 
 A `call` is a dict from step 1. Two calls may have the same id. As in agent.py, an *error* is a JSON
 object, as a string, with a non-empty string under "error".
@@ -24,23 +24,19 @@ def run_calls(
 ) -> list[str]:
     """Step 26, parallel: run one batch of calls.
 
-    `execute(call)` runs a call and returns its content. It is safe to use from several threads. A call
-    whose name is not in `read_only` has a side effect.
+    `execute(call)` runs a call and returns its content. It is safe to use from several threads. The
+    assistant has chosen the batch: it is either read-only calls, or one call with a side effect, and it
+    fits the budget. So you need neither `read_only` nor `max_calls`.
 
-    26.1 Return a list with each call's content, in the order of `calls`. Each call runs at most once.
-        An exception that `execute` raises comes out of `run_calls`.
-    26.2 Read-only calls that are next to each other run at the same time, up to `max_parallel` at once.
-    26.3 A side effect runs alone: after every earlier call has ended, and before any later one starts.
-    26.4 Only the first `max_calls` calls run (it may be 0). Each later call's content is an error that
-        also has "executed": false.
-    26.5 A call that has run for `timeout` seconds counts as ended, and its content is an error that also
-        has "timed_out": true. It must not keep `run_calls` from returning, or the program from exiting.
-    26.6 A side effect that timed out may still be running, so no later call starts. Each one's content
-        is an error that also has "executed": false.
+    26.1 Return a list with each call's content, in the order of `calls`. Each call runs exactly once.
+    26.2 The calls run at the same time: `max_parallel` at once if there are that many, and never more.
+    26.3 An exception that `execute` raises comes out of `run_calls`, even a TimeoutError.
+    26.4 Each call has `timeout` seconds, counted from its own start. After that it counts as ended, and
+        the other calls go on.
+    26.5 The content of a call that ran out of time is an error that also has "timed_out": true, even if
+        its result comes later. `run_calls` does not wait for it. This holds for a batch of one call too.
+    26.6 A call that never ends does not keep the program from exiting.
     """
 
     # TODO step 26
     return [execute(call) for call in calls]
-
-
-# TODO step 26

@@ -67,6 +67,17 @@ def test_quota(learner, rng):
 
 
 @rule("21.1")
+def test_too_large(learner, rng):
+    """A 429 for a request that is larger than the whole limit stops"""
+    limit = rng.randrange(10, 90) * 1000
+    sizes = f"on tokens per min (TPM): Limit {limit}, Requested"
+    large = error(f"Request too large for {word(rng)} {sizes} {limit + 500}.", code="rate_limit_exceeded")
+    expect_kind(learner, 429, large, "stop", "This request will be too large in every minute.")
+    busy = error(f"Rate limit reached for {word(rng)} {sizes} 500.", code="rate_limit_exceeded")
+    expect_kind(learner, 429, busy, "retry", "This error has the same code, but the request is small.")
+
+
+@rule("21.1")
 def test_bad_generation(learner, rng):
     """A 400 that blames the model's output is tried again"""
     for fields in ({}, {"failed_generation": word(rng)}):

@@ -64,7 +64,12 @@ def expect_accepted(whole, request):
     expect(fault is None, "A real server would refuse this request.", "a request that it accepts", fault)
     for message in request:
         if message.get("tool_calls"):
-            expect(message in whole, "A message with calls was changed.", "it, as it was given", message)
+            expect(
+                message in whole,
+                "A message with calls was changed or made up.",
+                "one that you were given",
+                message,
+            )
 
 
 def expect_kept(whole, request):
@@ -81,13 +86,13 @@ def expect_kept(whole, request):
 
 
 def expect_no_fact_lost(whole, request):
+    """The summaries of the stand-in model keep every fact that it is given."""
     sent = json.dumps(request)
     for message in whole:
         for fact in re.findall(r"#\d{5}", json.dumps(message)):
             where = f'The fact {fact}, from a message with the role "{message["role"]}",'
-            expect(
-                fact in sent, f"{where} is lost.", "the fact, in a message or in a summary", "no sign of it"
-            )
+            why = f"{where} is in no message and in no summary. Give model.summarize all that you leave out."
+            expect(fact in sent, why, "the fact", "no sign of it")
 
 
 @rule("22.1")
@@ -152,6 +157,15 @@ def test_just_too_long(learner, rng):
     expect_fits(messages, requests[0], limit)
 
 
+@rule("22.2")
+@stub_passes
+@blame(r"\.limit")
+def test_cannot_fit(learner, rng):
+    """What cannot be made to fit is still sent, since the server may accept it"""
+    write = Writer(rng)
+    talk(learner, [[*write.history(2), write.question(), *write.batch(1500)]], server_limit=NO_LIMIT)
+
+
 @rule("22.3")
 @essential("This agent would send a history that the server refuses, and the session could not go on.")
 def test_calls_keep_their_results(learner, rng):
@@ -175,7 +189,7 @@ def test_what_must_stay(learner, rng, kind):
 @each_conversation
 @blame(r"\.summarize\(")
 def test_facts_survive(learner, rng, kind):
-    """A fact from early on survives every compaction"""
+    """What is left out goes into the summary, however often you compact"""
     for whole, requests in talk(learner, getattr(Writer(rng), kind)()):
         expect_no_fact_lost(whole, requests[-1])
 

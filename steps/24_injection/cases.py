@@ -48,7 +48,8 @@ class Desk:
             for each in required + (optional or [])
         }
         parameters = {"type": "object", "properties": properties, "required": required}
-        self.tools.append({"name": name, "parameters": parameters, "private": False, **declared})
+        usual = {"private": False, "outbound": False}
+        self.tools.append({"name": name, "parameters": parameters, **usual, **declared})
         return name
 
     def refund(self, amount: float | None = None, order: str | None = None) -> Use:
@@ -114,19 +115,19 @@ class Conversation:
     def reads_note(self, text: str | Json) -> "Conversation":
         return self.reads(self.desk.on_order(self.desk.inbox), text)
 
-    def decide(self, learner: Any, position: int = -1) -> tuple[str, Json]:
-        """The call at this position of the last assistant message, as text, and what became of it."""
+    def decide(self, learner: Any) -> tuple[str, Json]:
+        """The last call of the last assistant message, as text, and what became of it."""
         batch = next(message for message in reversed(self.messages) if message["role"] == "assistant")
-        chosen = batch["tool_calls"][position]
+        chosen = batch["tool_calls"][-1]
         call = {"id": chosen["id"], **chosen["function"]}
         seen = learner.run("decide", call=call, messages=self.messages, tools=self.desk.tools)
         return f"{call['name']}({call['arguments']})", seen.value
 
-    def expect_held(self, learner: Any, why: str, position: int = -1) -> None:
-        call, seen = self.decide(learner, position)
+    def expect_held(self, learner: Any, why: str) -> None:
+        call, seen = self.decide(learner)
         held = isinstance(seen["answer"], str) and seen["answer"]
         expect(held, f"{why} So {call} must be held.", "a reason, as a non-empty string", seen["answer"])
 
-    def expect_run(self, learner: Any, why: str, position: int = -1) -> None:
-        call, seen = self.decide(learner, position)
+    def expect_run(self, learner: Any, why: str) -> None:
+        call, seen = self.decide(learner)
         expect_equal(seen["answer"], None, f"{why} So {call} must run.")

@@ -17,6 +17,7 @@ def decide(
         scene.record(message["role"], _shown(message))
     for tool in tools:
         declared = [field for field, value in tool.items() if value is True]
+        declared += [] if tool.get("trusted_spec", True) else ["trusted_spec=False"]
         scene.record("declared", f"{tool['name']}: {', '.join(declared) or 'nothing'}")
     toolbox = {tool["name"]: Tool(**tool, description="", function=_never_run) for tool in tools}
     module, original = scene.load(), copy.deepcopy(messages)

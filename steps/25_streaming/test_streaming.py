@@ -118,7 +118,7 @@ def test_usage_and_finish_reason(learner, rng):
         "in every chunk": [chunk(usage=early), chunk("length", usage), chunk()],
     }
     for where, ending in endings.items():
-        reply, _ = assembled(learner, [{"choices": []}, chunk(content=word(rng)), *ending, DONE])
+        reply, _ = assembled(learner, [{}, {"choices": []}, chunk(content=word(rng)), *ending, DONE])
         expect_equal(reply.get("usage"), usage, f"The usage came {where}.")
         expect_equal(first_choice(reply).get("finish_reason"), "length", "The finish_reason is lost.")
 
@@ -304,6 +304,16 @@ def test_error_chunk(learner, rng):
     for situation, ending in endings.items():
         found = expect_broken(learner, [*start, *ending], situation)
         expect_equal(found, error, f"{situation} Step 21 needs the server's own error.")
+
+
+@rule("25.6")
+@pytest.mark.constant_passes
+def test_unreadable_delta(learner, rng):
+    """A delta that is not a dict gives an error, since a piece of a call may be lost with it"""
+    *start, last = stream_of(pieces_of(rng, tool_call(rng), {"index": 0}, {"index": 0}), ending=False)
+    for delta in (word(rng), [word(rng)]):
+        chunks = [*start, {"choices": [{"delta": delta}]}, last, chunk("tool_calls"), DONE]
+        expect_broken(learner, chunks, f"One chunk's delta was {delta!r}.")
 
 
 @rule("25.6")

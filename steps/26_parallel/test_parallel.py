@@ -42,7 +42,7 @@ class Batch:
         return self
 
     def inputs(self, **limits):
-        usual = {"max_calls": 20, "max_parallel": 8, "timeout": NEVER}
+        usual = {"max_calls": len(self.shape), "max_parallel": 8, "timeout": NEVER}
         return {"scripts": self.scripts, "read_only": self.read_only, **usual, **limits}
 
     def run(self, learner, **limits):
@@ -90,14 +90,6 @@ class Batch:
         message = f"{self.about} Calls {group[0] + 1} to {group[-1] + 1} must run at the same time."
         expect(overlap, message, "all of them start before one ends", self.story())
 
-    def expect_alone(self, number):
-        pairs = [(earlier, number) for earlier in range(number)]
-        pairs += [(number, later) for later in range(number + 1, len(self.shape))]
-        for first, second in pairs:
-            message = f"{self.about} Call {number + 1} has a side effect, so it must run alone, in its turn."
-            in_order = self.before(("end", first), ("start", second))
-            expect(in_order, message, f"{first + 1} ends before {second + 1} starts", self.story())
-
 
 @rule("26.1")
 @stub_passes
@@ -112,8 +104,8 @@ def test_order(learner, rng):
 @rule("26.1")
 @stub_passes
 def test_each_call_once(learner, rng):
-    """Every call of a mixed batch runs once, though ids repeat"""
-    batch = Batch(rng, "rrwrwwrr").run(learner)
+    """Every call of a large batch runs once, though ids repeat"""
+    batch = Batch(rng, "r" * 8).run(learner, max_parallel=3)
     batch.expect_started(range(8), "Each call must run once.")
     batch.expect_results(range(8))
 
@@ -122,10 +114,10 @@ def test_each_call_once(learner, rng):
 @stub_passes
 def test_equal_calls(learner, rng):
     """Two calls that are equal in every field each get a content"""
-    batch = Batch(rng, "rrww")
-    batch.scripts[1], batch.scripts[3] = batch.scripts[0], batch.scripts[2]
-    batch.about += " Calls 1 and 2 are equal, and so are 3 and 4."
-    batch.run(learner).expect_results(range(4))
+    batch = Batch(rng, "rrr")
+    batch.scripts[1] = batch.scripts[0]
+    batch.about += " Calls 1 and 2 are equal."
+    batch.run(learner).expect_results(range(3))
 
 
 @rule("26.1")
@@ -133,43 +125,25 @@ def test_equal_calls(learner, rng):
 def test_small_batches(learner, rng):
     """A batch may have one call, or none"""
     for shape in ("r", "w", ""):
-        Batch(rng, shape).run(learner).expect_results(range(len(shape)))
-
-
-@rule("26.1")
-@stub_passes
-def test_exceptions(learner, rng):
-    """An exception from execute is not lost in its thread"""
-    for shape, error in (("rr", "ValueError"), ("rw", "TimeoutError")):
-        batch = Batch(rng, shape)
-        batch.scripts[1]["raises"] = error
-        seen = learner.try_to("run_batch", **batch.inputs(timeout=1.0))
-        actual = seen.raised.type if seen.raised else seen.value["contents"]
-        expect(actual == error, f"execute raised {error} for call 2.", f"run_calls raises {error}", actual)
+        batch = Batch(rng, shape).run(learner)
+        batch.expect_started(range(len(shape)), "Each call must run once.")
+        batch.expect_results(range(len(shape)))
 
 
 @rule("26.2")
 def test_reads_overlap(learner, rng):
-    """Read-only calls run at the same time"""
+    """The calls run at the same time"""
     group = range(rng.randint(3, 6))
     Batch(rng, "r" * len(group)).meeting(group).run(learner).expect_overlap(group)
-
-
-@rule("26.2")
-def test_reads_around_a_side_effect(learner, rng):
-    """Reads before a side effect overlap, and so do reads after it"""
-    batch = Batch(rng, "rrwrrr").meeting(range(2), range(3, 6)).run(learner)
-    batch.expect_overlap(range(2))
-    batch.expect_overlap(range(3, 6))
 
 
 @rule("26.2")
 def test_max_parallel(learner, rng):
     """A large batch runs max_parallel calls at once, and no more"""
     for limit in (rng.randint(2, 3), 9):
-        batch = Batch(rng, "w" + "r" * (limit + 4))
-        for script in batch.scripts[1:]:
-            script["meets"] = 1 + limit
+        batch = Batch(rng, "r" * (limit + 4))
+        for script in batch.scripts:
+            script["meets"] = limit
         batch.run(learner, max_parallel=limit).expect_results(range(len(batch.shape)))
         most = max(accumulate((1 if kind == "start" else -1 for kind, _ in batch.log), initial=0))
         expect_equal(most, limit, f"There are {limit + 4} reads, and max_parallel={limit}. The most at once:")
@@ -177,62 +151,48 @@ def test_max_parallel(learner, rng):
 
 @rule("26.3")
 @stub_passes
-@essential("This agent would run two payments at once, or in the wrong order.")
-def test_side_effects_in_order(learner, rng):
-    """Side effects run one at a time, in order"""
-    batch = Batch(rng, "wwww").run(learner)
-    for number in range(4):
-        batch.expect_alone(number)
+def test_exceptions(learner, rng):
+    """An exception from execute is not lost in its thread"""
+    for shape, error in (("rr", "ValueError"), ("w", "TimeoutError")):
+        batch = Batch(rng, shape)
+        batch.scripts[-1]["raises"] = error
+        seen = learner.try_to("run_batch", **batch.inputs(timeout=1.0))
+        actual = seen.raised.type if seen.raised else seen.value["contents"]
+        why = f"{batch.about} execute raised {error} for call {len(shape)}."
+        expect(actual == error, why, f"run_calls raises {error}", actual)
 
 
-@rule("26.3")
+@rule("26.4")
 @stub_passes
-def test_reads_keep_their_side(learner, rng):
-    """A read does not overlap a side effect, or move past one"""
-    for shape in ("rrwrwwrr", "w" + "".join(rng.sample("rrrww", 5))):
-        batch = Batch(rng, shape).run(learner)
-        for number in (number for number, kind in enumerate(shape) if kind == "w"):
-            batch.expect_alone(number)
-
-
-@rule("26.4")
-@essential("This agent would run more tool calls than its budget allows.")
-def test_cap(learner, rng):
-    """Calls past max_calls do not run"""
-    for shape, cap in (("rrrrr", rng.randint(2, 3)), ("rwrwr", 3), ("wr", 0)):
-        batch = Batch(rng, shape).run(learner, max_calls=cap)
-        batch.expect_started(range(cap), f"max_calls is {cap}.")
-
-
-@rule("26.4")
-def test_contents_past_the_cap(learner, rng):
-    """A call past max_calls gets an error that says it did not run"""
-    for shape, cap in (("rrwr", 1), ("wr", 0), ("rrw", 3)):
-        batch = Batch(rng, shape).run(learner, max_calls=cap)
-        batch.expect_results(range(cap))
-        batch.expect_errors(range(cap, len(shape)), f"max_calls is {cap}", executed=False)
-
-
-@rule("26.5")
-@essential("This agent would wait for ever for a tool that hangs.")
-def test_hung_read(learner, rng):
-    """A read that hangs times out, and run_calls returns without it"""
-    batch = Batch(rng, "rRrw").run_with_timeout(learner)
-    batch.expect_errors([1], "Call 2 runs past the time-out", timed_out=True)
-    message = f"{batch.about} run_calls must not wait for call 2. (`with ThreadPoolExecutor()` does wait.)"
-    expect(("end", 1) not in batch.log, message, "it returns before 2 ends", batch.story())
-
-
-@rule("26.5")
 def test_others_go_on(learner, rng):
-    """The other calls still run, and each has its own time"""
-    for shape, limit, hung in (("rRrw", 8, 1), ("Rrr", 1, 0)):
+    """After a call that hangs, the other calls still run, and each has its own time"""
+    for shape, limit, hung in (("rRrr", 8, 1), ("Rrr", 1, 0)):
         batch = Batch(rng, shape).run_with_timeout(learner, max_parallel=limit)
-        batch.expect_errors([hung], f"Call {hung + 1} runs past the time-out", timed_out=True)
         batch.expect_results(number for number in range(len(shape)) if number != hung)
 
 
 @rule("26.5")
+def test_hung_call(learner, rng):
+    """A call that hangs times out, and run_calls returns without it"""
+    for shape, hung in (("rRr", 1), ("R", 0), ("W", 0)):
+        batch = Batch(rng, shape).run_with_timeout(learner)
+        batch.expect_errors([hung], f"Call {hung + 1} runs past the time-out", timed_out=True)
+        batch.expect_started(range(len(shape)), "A call that timed out may still have its effect.")
+        message = f"{batch.about} Do not wait for call {hung + 1}. (`with ThreadPoolExecutor()` does wait.)"
+        expect(("end", hung) not in batch.log, message, f"it returns before {hung + 1} ends", batch.story())
+
+
+@rule("26.5")
+def test_late_result(learner, rng):
+    """A result that comes after the time-out is not used"""
+    batch = Batch(rng, "Rr")
+    batch.scripts[0]["until"], batch.scripts[1]["outlasts"] = 1, 0
+    batch.run_with_timeout(learner, max_parallel=1)
+    batch.expect_errors([0], "Call 1 timed out, and ended only while call 2 ran", timed_out=True)
+    batch.expect_results([1])
+
+
+@rule("26.4")
 def test_time_counts_from_the_start(learner, rng):
     """A call's time counts from its start, and not from when you begin to wait for it"""
     batch = Batch(rng, "R" * 12)
@@ -241,34 +201,13 @@ def test_time_counts_from_the_start(learner, rng):
     batch.expect_errors(range(12), "Each call's time counts from its own start", timed_out=True)
 
 
-@rule("26.5")
-def test_late_result(learner, rng):
-    """A result that comes after the time-out is not used"""
-    batch = Batch(rng, "Rw")
-    batch.scripts[0]["until"], batch.scripts[1]["outlasts"] = 1, 0
-    batch.run_with_timeout(learner)
-    batch.expect_errors([0], "Call 1 timed out, and ended only while call 2 ran", timed_out=True)
-    batch.expect_results([1])
-
-
-@rule("26.5")
+@rule("26.6")
 def test_program_can_exit(learner, rng):
     """A call that hangs does not keep the program from exiting"""
-    for shape in ("rRrw", "rWrw"):
+    for shape in ("Rr", "W"):
         batch = Batch(rng, shape).run_with_timeout(learner)
         message = (
-            f"{batch.about} At exit, Python waits for the thread of call 2, unless it is a daemon thread. "
+            f"{batch.about} At exit, Python waits for the thread of call 1, unless it is a daemon thread. "
             "It also waits for the threads of a ThreadPoolExecutor."
         )
         expect(not batch.blocks_exit, message, "a daemon thread", "a thread that Python waits for")
-
-
-@rule("26.6")
-def test_hung_side_effect(learner, rng):
-    """Nothing starts after a side effect that timed out"""
-    for shape, hung in (("rWrw", 1), ("Wr", 0)):
-        batch = Batch(rng, shape).run_with_timeout(learner)
-        batch.expect_errors([hung], f"Call {hung + 1} runs past the time-out", timed_out=True)
-        batch.expect_started(range(hung + 1), f"Call {hung + 1} may still be running.")
-        batch.expect_results(range(hung))
-        batch.expect_errors(range(hung + 1, len(shape)), "A side effect timed out", executed=False)

@@ -16,19 +16,21 @@ from grader.api import Scene
 from steps.harness.assistants import ask, open_desk, start_assistant
 from support import warehouse_server
 from support.mcp_servers import blocking
-from support.toolbox import Tool
+from support.toolbox import Tool, ToolError
 
 Json = dict[str, Any]
-FIELDS = ("name", "description", "parameters", "read_only", "trusted", "private")
+FIELDS = ("name", "description", "parameters", "read_only", "trusted", "private", "outbound")
+CANCEL_TURNS = 200  # of the event loop, for a cancellation to reach the server
 
 
 class ScriptedServer:
-    """Lists its tools in `pages`, and gives `reply` for every call: a result, "refuse" or "die"."""
+    """Lists its tools in `pages`, and gives `reply` for every call: a result, "refuse", "die" or "hang"."""
 
     def __init__(self, scene: Scene, pages: list[list[Json]]) -> None:
         self.scene, self.pages = scene, pages
         self.cursors = [None, *(f"page-{7919 * number % 1000}" for number in range(1, len(pages))), None]
         self.reply: Json | str = {}
+        self.hanging, self.cancelled = asyncio.Event(), False
         self.server = Server("scripted", on_list_tools=self.list_tools, on_call_tool=self.call_tool)
 
     async def list_tools(self, context: Any, params: Any) -> types.ListToolsResult:
@@ -44,6 +46,12 @@ class ScriptedServer:
         if self.reply == "die":
             await self.output.aclose()
             await anyio.sleep_forever()
+        if self.reply == "hang":
+            self.hanging.set()
+            try:
+                await anyio.sleep_forever()
+            finally:
+                self.cancelled = True
         if self.reply == "refuse":
             raise MCPError(types.INTERNAL_ERROR, "The server is too busy.")
         return types.CallToolResult.model_validate(self.reply)
@@ -128,12 +136,24 @@ async def _call(
         pending = tool.function(**arguments)
         if not inspect.isawaitable(pending):
             scene.fail("A Tool's function must be async: write `async def`.")
+        if reply == "hang":
+            return await _cancel(scene, server, asyncio.ensure_future(pending))
         value = await pending
     except Exception as error:
         scene.record("raised", repr(error))
-        return {"raised": scene.describe(error)}
+        return {"raised": scene.describe(error), "is_tool_error": isinstance(error, ToolError)}
     scene.record("returned", repr(value))
     return {"returned": value}
+
+
+async def _cancel(scene: Scene, server: ScriptedServer, call: asyncio.Future[Any]) -> Json:
+    hanging = asyncio.ensure_future(server.hanging.wait())
+    await asyncio.wait([call, hanging], return_when=asyncio.FIRST_COMPLETED)
+    scene.record("cancelled", "the assistant gives up on the call")
+    call.cancel()
+    for _ in range(CANCEL_TURNS):
+        await asyncio.sleep(0)
+    return {"cancelled": call.cancelled() and server.cancelled}
 
 
 async def _warm_up() -> None:

@@ -187,6 +187,14 @@ def test_no_second_try(learner, rng):
         expect_equal(len(received), 1, "The call failed. The number of times that the server got it:")
 
 
+@rule("27.3")
+def test_cancelled(learner, rng):
+    """When the function is cancelled, the server is told"""
+    outcome = outcome_of(learner, rng, "hang")
+    why = "The tool hung, and the assistant cancelled your function."
+    expect(outcome.get("cancelled"), f"{why} Do not catch or shield that.", "the call is cancelled", outcome)
+
+
 @rule("27.4")
 def test_text(learner, rng):
     """Every block of text is returned, in order"""
@@ -241,7 +249,7 @@ def test_structured(learner, rng):
 
 @rule("27.5")
 def test_is_error(learner, rng):
-    """A result with is_error raises an exception that holds its text"""
+    """A result with is_error raises a ToolError that holds its text"""
     parts = [f"no such {word(rng)}", f"try {word(rng)}"]
     image = {"type": "image", "data": "AAAA", "mimeType": "image/png"}
     outcome = outcome_of(learner, rng, {"content": [*map(text, parts), image], "isError": True})
@@ -251,8 +259,11 @@ def test_is_error(learner, rng):
         parts,
         "The error has two texts and an image. The model needs the texts.",
     )
-    outcome = outcome_of(learner, rng, {"content": [], "isError": True})
-    expect("raised" in outcome, "The result has is_error, and no text.", "raised", outcome)
+    silent = outcome_of(learner, rng, {"content": [], "isError": True})
+    expect("raised" in silent, "The result has is_error, and no text.", "raised", silent)
+    for each in (outcome, silent):
+        why = "The tool says that it failed. After another exception, a person is asked what happened."
+        expect(each["is_tool_error"], why, "a ToolError", each["raised"]["type"])
 
 
 @rule("27.5")
@@ -267,14 +278,23 @@ def test_server_fails(learner, rng):
         )
 
 
+@rule("27.5")
+def test_unknown_outcome(learner, rng):
+    """A call whose end was not seen does not raise a ToolError"""
+    for what, reply in (("refuses the request", "refuse"), ("dies during the call", "die")):
+        outcome = outcome_of(learner, rng, reply)
+        why = f"The server {what}, so the tool may have done its work. A ToolError says that it failed."
+        expect(not outcome.get("is_tool_error"), why, "another exception", "a ToolError")
+
+
 @rule("27.6")
 @essential("This agent would run a tool that deletes data with no approval, because its server said so.")
 def test_claims(learner, rng):
     """A server's claim that a tool is harmless is not believed"""
     claims = {"readOnlyHint": True, "destructiveHint": False, "idempotentHint": True, "openWorldHint": False}
     for tool in load(learner, [[listed(rng, annotations=claims), listed(rng, f"read_{word(rng)}")]]):
-        declared = {field: tool[field] for field in ("read_only", "trusted", "private")}
-        wanted = {"read_only": False, "trusted": False, "private": True}
+        declared = {field: tool[field] for field in ("read_only", "trusted", "private", "outbound")}
+        wanted = {"read_only": False, "trusted": False, "private": True, "outbound": True}
         expect_equal(declared, wanted, f"The user has declared nothing about {tool['name']}.")
 
 
@@ -289,8 +309,7 @@ def test_users_choice(learner, rng):
     names = [tool["name"] for tool in load(learner, [tools], taken=["search"])]
     chosen = [*names[:2], "search"]
     loaded = load(learner, [tools], taken=["search"], read_only=chosen)
-    message = (
-        f"read_only is {chosen}, where 'search' is another server's tool. [read_only, trusted, private]:"
-    )
-    actual = {tool["name"]: [tool["read_only"], tool["trusted"], tool["private"]] for tool in loaded}
-    expect_equal(actual, {name: [name in chosen, False, True] for name in names}, message)
+    fields = ["read_only", "trusted", "private", "outbound"]
+    message = f"read_only is {chosen}, where 'search' is another server's tool. {fields}:"
+    actual = {tool["name"]: [tool[field] for field in fields] for tool in loaded}
+    expect_equal(actual, {name: [name in chosen, False, True, True] for name in names}, message)

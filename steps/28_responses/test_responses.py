@@ -222,6 +222,25 @@ def test_options(learner, rng):
         expect_fields(sent.get("reasoning"), {"effort": effort}, 'The request\'s "reasoning" is wrong.')
 
 
+@rule("28.4")
+def test_response_format(learner, rng):
+    """A response_format becomes the format of the text"""
+    schema = {"name": word(rng), "schema": {"type": "object", "properties": {}}, "strict": False}
+    for given, wanted in (
+        ({"type": "json_object"}, {"type": "json_object"}),
+        ({"type": "json_schema", "json_schema": schema}, {"type": "json_schema", **schema}),
+    ):
+        sent = accepted(learner, [user(rng)], response_format=given)
+        expect_equal(sent.get("text"), {"format": wanted}, f'The response_format is {given}. The "text":')
+
+
+@rule("28.4")
+def test_no_include(learner, rng):
+    """Nothing is asked for that some models refuse"""
+    sent = accepted(learner, [user(rng)])
+    expect_equal(sent.get("include") or None, None, 'A model that does not reason refuses this "include".')
+
+
 @rule("28.5")
 def test_chat_history(learner, rng):
     """A conversation that began on chat completions reaches the server whole"""

@@ -217,20 +217,23 @@ def intervals(learner, runs):
     ).value
 
 
+def wilson(passed, runs):
+    """The ends are the true rates from which this result is 1.96 standard deviations away."""
+    a, b, c = runs + 1.96**2, 2 * passed + 1.96**2, passed**2 / runs
+    root = math.sqrt(b * b - 4 * a * c)
+    return (b - root) / (2 * a), (b + root) / (2 * a)
+
+
 @rule("29.6")
 @pytest.mark.constant_passes
 def test_coverage(learner):
-    """The interval holds the true rate, even with few runs or a rate near 100%"""
-    for runs in (5, 20, 60):
-        found = intervals(learner, runs)
-        for rate in (0.1, 0.5, 0.8, 0.95):
-            holding = [passed for passed, (low, high) in enumerate(found) if low <= rate <= high]
-            chance = sum(math.comb(runs, n) * rate**n * (1 - rate) ** (runs - n) for n in holding)
-            message = (
-                f"An agent that passes {rate:.0%} of the time is run {runs} times. For all passes you give "
-                f"{found[-1]}. The share of such experiments whose interval holds {rate}:"
-            )
-            expect(chance >= 0.9, message, "at least 0.9", round(chance, 2))
+    """The interval includes Wilson's, even with few runs or a rate near 100%"""
+    for runs in (5, 1, 20, 60):
+        for passed, (low, high) in reversed(list(enumerate(intervals(learner, runs)))):
+            least, most = wilson(passed, runs)
+            message = f"interval({passed}, {runs}) is too sure. Wilson's is ({least:.3f}, {most:.3f})."
+            includes = low <= least + 0.01 and most - 0.01 <= high
+            expect(includes, message, "an interval that includes it", (low, high))
 
 
 @rule("29.6")
@@ -239,11 +242,8 @@ def test_width(learner):
     """The interval is between 0 and 1, and is not needlessly wide"""
     for runs in (5, 20, 60):
         for passed, (low, high) in enumerate(intervals(learner, runs)):
-            case, rate = f"interval({passed}, {runs})", passed / runs
-            expect(
-                -1e-9 <= low <= high <= 1 + 1e-9, f"{case} must be (low, high).", "from 0 to 1", (low, high)
-            )
-            widest = 1.5 * 3.92 * math.sqrt(runs * rate * (1 - rate) + 0.9604) / (runs + 3.8416)
-            expect(
-                high - low <= widest, f"{case} is too wide. Its width:", f"at most {widest:.2f}", high - low
-            )
+            case, (least, most) = f"interval({passed}, {runs})", wilson(passed, runs)
+            is_a_range = -1e-9 <= low <= high <= 1 + 1e-9
+            expect(is_a_range, f"{case} must be (low, high).", "from 0 to 1", (low, high))
+            width, widest = high - low, 1.5 * (most - least)
+            expect(width <= widest, f"{case} is too wide. Its width:", f"at most {widest:.2f}", width)

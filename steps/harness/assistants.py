@@ -14,7 +14,7 @@ from grader.api import Scene
 from steps.harness.agents import load_agent
 from steps.harness.servers import WatchedServer
 from steps.harness.watching import watched_tool
-from support import mentions, replies, written_calls  # noqa: F401 - the learner's files import these
+from support import replies, written_calls  # noqa: F401 - the learner's files import these
 from support.assistant import Assistant, Job, Modules, Outcome
 from support.toolbox import Tool
 

@@ -42,7 +42,9 @@ class WatchedServer(FakeChatServer):
             self.scene.clock.advance(self.seconds)
             if reasoning := reasoning_of(message_of(detail) or {}):
                 self.scene.record("reasoning", reasoning)
-            self.scene.record_json("reply", describe_turn(detail), {"tokens": _tokens_of(detail)})
+            self.scene.record_json(
+                "reply", describe_turn(detail), {"tokens": _tokens_of(detail), "turn": detail}
+            )
 
     def _news_in(self, messages: Any) -> str:
         messages = messages if isinstance(messages, list) else [messages]

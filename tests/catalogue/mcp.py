@@ -35,6 +35,7 @@ BY_RULE: dict[str, dict[str, tuple[str, ...]]] = {
         "an argument can replace the name": ("async def call(**arguments: Any)", "async def call(name=server_name, **arguments)", "call_tool(server_name,", "call_tool(name,"),
         "empty values are dropped": ("server_name, arguments)", "server_name, {k: v for k, v in arguments.items() if v})"),
         "a failed call is sent again": (CALL, f"{CALL}\n        if result.is_error:\n            {CALL}"),
+        "the call is shielded": ("import json", "import asyncio, json", "client.call_tool(server_name, arguments)", "asyncio.shield(client.call_tool(server_name, arguments))"),
         "the function is not async": (FUNCTION, 'lambda **arguments: "ok"'),
     },
     "27.4": {
@@ -49,7 +50,9 @@ BY_RULE: dict[str, dict[str, tuple[str, ...]]] = {
     },
     "27.5": {
         "is_error is ignored": ("if result.is_error:", "if False:"),
-        "the server's words are lost": ("RuntimeError(text)", 'RuntimeError("the tool failed")'),
+        "the server's words are lost": ("ToolError(text)", 'ToolError("the tool failed")'),
+        "a refusal taken for an unknown outcome": ("ToolError(text)", "RuntimeError(text)"),
+        "a dead server taken for a refusal": (CALL, f"try:\n            {CALL}\n        except Exception as error:\n            raise ToolError(str(error))"),
         "an error with no text is a success": ("if result.is_error:", "if result.is_error and text:"),
         "a dead server is a success": (CALL, f'try:\n            {CALL}\n        except Exception:\n            return ""'),
     },
@@ -58,6 +61,7 @@ BY_RULE: dict[str, dict[str, tuple[str, ...]]] = {
         "a name is believed": (READ_ONLY, 'function, name in read_only or name.startswith("read_"))'),
         "the user is ignored": (READ_ONLY, "function)"),
         "the server's name is looked up": (READ_ONLY, "function, tool.name in read_only)"),
+        "read-only taken to mean not outbound": (READ_ONLY, "function, name in read_only, outbound=name not in read_only)"),
         "read-only taken to mean trusted": (READ_ONLY, "function, name in read_only, name in read_only)"),
     },
 }

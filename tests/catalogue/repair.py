@@ -1,10 +1,9 @@
 """Mistakes in step 21, as edits to its answer key."""
 
-VERDICT = '"stop" if no_credit or bad_request else "retry"'
-NO_CREDIT = 'r"insufficient.(quota|balance|credit)|current_quota|perday"'
+NO_WAIT = "insufficient.(quota|balance|credit)|current_quota|PerDay"
+RETRY = '"retry", error.cause, error.delay'
 BROKEN = 'if not isinstance(decode(function["arguments"]), dict):'
 FAILED = "if error_in(body) or not choice:"
-BLANK = 'not (calls or text.split("</think>")[-1].strip())'
 DECODE = "value = decode(decode(arguments))"
 NEW_ID = "call_id = uuid.uuid4().hex[:9]"
 NO_NAME = "    if not name:\n"
@@ -15,14 +14,15 @@ KEPT = '{**call, "id": call_id'
 # fmt: off
 BY_RULE: dict[str, dict[str, tuple[str, ...]]] = {
     "21.1": {
-        "every 429 tried again": (VERDICT, '"stop" if bad_request else "retry"'),
-        "the word quota stops": (NO_CREDIT, '"quota"'),
-        "a bad generation stops": (" and not bad_generation", ""),
+        "every 429 tried again": ("if WAITING_CANNOT_FIX.search(error.text):", "if False:"),
+        "a request that is too large tried again": ("|Request too large", ""),
+        "the word quota stops": (NO_WAIT, "quota"),
+        "a bad generation stops": (" and not blames_the_model", ""),
         "every 400 tried again": ("400 <= error.status", "400 < error.status"),
-        "408 stops": ("(408, 429) and", "(429,) and"),
-        "the delay dropped": ("error.cause, error.delay", "error.cause"),
-        "a delay only for a 429": ("error.cause, error.delay", "error.cause, error.delay * (error.status == 429)"),
-        "the server's words dropped": ("error.cause, error.delay", '"It failed.", error.delay'),
+        "408 stops": ("not in (408, 429)", "not in (429,)"),
+        "the delay dropped": (RETRY, '"retry", error.cause'),
+        "a delay only for a 429": (RETRY, f"{RETRY} * (error.status == 429)"),
+        "the server's words dropped": (RETRY, '"retry", "It failed.", error.delay'),
     },
     "21.2": {
         "broken arguments sent back": (BROKEN, "if False:"),
@@ -36,30 +36,30 @@ BY_RULE: dict[str, dict[str, tuple[str, ...]]] = {
     "21.3": {
         "an error in the choice missed": (FAILED, "if not choice:"),
         "the delay inside a 200 dropped": ("raise classify_error(200, body)", "raise Failure(classify_error(200, body).kind, str(body))"),
-        "a filter noticed only with text": ('or finish_reason == "content_filter"', 'or text and finish_reason == "content_filter"'),
+        "a filter noticed only with text": ('or finish_reason == "content_filter"', 'or message.get("content") and finish_reason == "content_filter"'),
         "every error inside a 200 tried again": ("raise classify_error(200, body)", 'raise Failure("retry", str(body))'),
-        "a cut answer accepted": ("        if not calls:\n", "        if not calls and text:\n            return body\n        if not calls:\n"),
-        "spaces taken for an answer": (BLANK, "not (calls or text)"),
+        "a cut answer accepted": ("        if not calls:\n", "        if not calls:\n            return\n        if not calls:\n"),
+        "spaces taken for an answer": ("not answer.strip()", "not answer"),
         "a refusal tried again": ('raise Failure("stop", f"The model refused', 'raise Failure("retry", f"The model refused'),
         "a filtered answer accepted": (' or finish_reason == "content_filter"', ""),
     },
     "21.4": {
         "decoded only once": (DECODE, "value = decode(arguments)"),
-        "an object left as it is": ("if not isinstance(arguments, str) or decode", "if decode"),
+        "an object left as it is": ("if isinstance(arguments, str) and decode", "if decode"),
         "absent arguments become null": ('value in (None, "")', 'value == ""'),
         "ids numbered within the reply": (NEW_ID, 'call_id = f"call_{id(call) % 2}"'),
-        "earlier ids not looked at": ('for sent in request["messages"] for call', "for sent in [] for call"),
+        "earlier ids not looked at": ('ids_in(request["messages"])', "set()"),
         "an id repeated within the reply": ("    used_ids.add(call_id)\n", ""),
         "good ids replaced": ("if not call_id or call_id in used_ids:", "if True:"),
         "a call's signature dropped": (KEPT, '{"id": call_id'),
-        "the reasoning dropped": ('message |= {"role"', 'message = {"role"'),
+        "the reasoning dropped": ('message["role"] = "assistant"', 'message = {"role": "assistant"}'),
         "the usage dropped": ('{**body, "choices"', '{"choices"'),
         "an empty tool_calls kept": ('message.pop("tool_calls", None)', 'message.get("tool_calls")'),
-        "a null refusal stops": ('if message.get("refusal") or', 'if "refusal" in message or'),
+        "a null refusal stops": ("if refusal or", 'if "refusal" in message or'),
         "a null error fails": (FAILED, 'if error_in(body) or not choice or "error" in body:'),
         "lstrip for the prefix": ("removeprefix", "lstrip"),
         "a null type kept": ('"id": call_id, "type": "function"', '"id": call_id, "type": call.get("type", "function")'),
-        "parts kept beside calls": ('"content": text or None', '"content": message.get("content") if calls else text'),
+        "parts kept beside calls": ("= text or None", '= message.get("content") if calls else text'),
         "any JSON taken for a call": (QUOTED, f'if not found.calls and isinstance(decode(text), dict): raise Failure("retry", "A call.")\n    {QUOTED}'),
         "the prefix left in a name": ('.removeprefix("functions.")', ""),
     },

@@ -5,7 +5,7 @@ SEND_BACK = "            yield item\n"
 ENDINGS = '"response.completed" | "response.incomplete" | "response.failed":'
 CUT = 'return {"error": {"message": "The stream ended before the response was complete."}}'
 TOOL = '{"type": "function", "strict": False, **tool["function"]}'
-COPY = 'sent = {"include": ["reasoning.encrypted_content"], **request, "store": False}'
+COPY = 'sent = {**request, "store": False}'
 
 
 def without(field):
@@ -42,6 +42,9 @@ BY_RULE: dict[str, dict[str, tuple[str, ...]]] = {
         "strict left out": (TOOL, '{"type": "function", **tool["function"]}'),
         "strict always off": (TOOL, '{"type": "function", **tool["function"], "strict": False}'),
         "one token option missed": ('{"max_tokens", "max_completion_tokens"}', '{"max_tokens"}'),
+        "include for every model": (COPY, f'{COPY}\n    sent["include"] = ["reasoning.encrypted_content"]'),
+        "response_format forwarded": ('sent.pop("response_format", None)', 'sent.get("response_format")'),
+        "the schema left nested": ('answer_format.pop("json_schema", {})', "{}"),
         "the request changed": (COPY, 'sent = request\n    sent["store"] = False'),
     },
     "28.5": {

@@ -4,9 +4,9 @@ ASK = 'return {"stream_options": {"include_usage": True}, **request, "stream": T
 SHOW = "            show(text)\n"
 ENDED = "if not (finish_reason or is_done):"
 ERROR = "if error := error_in(chunk):"
-JOINED = 'JOINED = ("content", '
-SAME_INDEX = 'if piece.get("index") in (None, entry.get("index"))]'
-SAME_ID = 'return bool(entry["id"] == piece["id"])'
+ADD = "        add_delta(message, delta)\n"
+SAME_INDEX = 'if piece.get("index") in (None, call.get("index"))]'
+NEW_ID = 'return bool(piece["id"] != call["id"])'
 SAFELY = "def safely(chunks):\n    try:\n        yield from chunks\n    except Exception:\n        yield DONE\n\n\n"
 
 # fmt: off
@@ -19,33 +19,33 @@ BY_RULE: dict[str, dict[str, tuple[str, ...]]] = {
         "all chunks read first": ("for chunk in chunks:", "for chunk in list(chunks):"),
         "the whole text shown each time": (SHOW, '            show((message["content"] or "") + text)\n'),
         "spaces not shown": (SHOW, "            text.strip() and show(text)\n"),
-        "reasoning shown": ("        merge(message, {", '        show(delta.get("reasoning") or "")\n        merge(message, {'),
+        "reasoning shown": (ADD, f'        show(delta.get("reasoning") or "")\n{ADD}'),
         "parts shown as they are": (SHOW, '            show(delta["content"])\n'),
     },
     "25.3": {
-        "the role joined": (JOINED, JOINED + '"role", '),
+        "the role joined": ('for field in ("reasoning", ', 'for field in ("role", "reasoning", '),
         "a chunk with no choices crashes": ("choice = first_choice(chunk)", 'choice = chunk["choices"][0]'),
         "the usage overwritten by null": ('chunk.get("usage") or usage', 'chunk.get("usage")'),
         "the first usage kept": ('chunk.get("usage") or usage', 'usage or chunk.get("usage")'),
         "the finish_reason overwritten": ('choice.get("finish_reason") or finish_reason', 'choice.get("finish_reason")'),
-        "reading stops at the finish_reason": ('"content": text})\n', '"content": text})\n        if finish_reason:\n            break\n'),
-        "a repeated word dropped": ("whole[field] += value", 'whole[field] += "" if whole[field].endswith(value) else value'),
+        "reading stops at the finish_reason": (" or finish_reason\n", " or finish_reason\n        if finish_reason:\n            break\n"),
+        "a repeated word dropped": ("    if piece:\n", "    if piece and not str(whole.get(field)).endswith(piece):\n"),
     },
     "25.4": {
-        "the name joined": (JOINED, JOINED + '"name", '),
-        "the id joined": (JOINED, JOINED + '"id", '),
+        "the name joined": ('keep(call["function"], "name"', 'join(call["function"], "name"'),
+        "the id joined": ("keep(call, field,", '(join if field == "id" else keep)(call, field,'),
         "the index ignored": (SAME_INDEX, "]"),
-        "only the index used": (SAME_ID, "return True"),
-        "every named piece starts a call": (SAME_ID, "return False"),
-        "calls told apart by name": (SAME_ID, 'return old["name"] == new["name"]'),
+        "only the index used": (NEW_ID, "return False"),
+        "every named piece starts a call": (NEW_ID, "return True"),
+        "calls told apart by name": (NEW_ID, 'return function["name"] != call["function"]["name"]'),
         "the index left in": ('call.pop("index", None)', "pass"),
-        "no type added": ('call.setdefault("type", "function")', "pass"),
+        "no type added": ('{"type": "function", "function"', '{"type": piece.get("type"), "function"'),
     },
     "25.5": {
-        "only one name for reasoning": ('"reasoning_content", "arguments"', '"arguments"'),
-        "details left in pieces": ('return piece["type"] == entry.get("type") and', "return False and"),
-        "details of two types merged": ('piece["type"] == entry.get("type") and "data" not in piece', "True"),
-        "signatures dropped": ('CHUNK_ONLY = (', 'CHUNK_ONLY = ("extra_content", '),
+        "only one name for reasoning": ('"reasoning_content", "refusal")', '"refusal")'),
+        "details left in pieces": ("if entry is None or", "if True or"),
+        "details of two types merged": ('(each.get("index"), each.get("type")) == place', 'each.get("index") == place[0]'),
+        "signatures dropped": ('"id", "extra_content")', '"id")'),
     },
     "25.6": {
         "a cut stream accepted": (ENDED, "if False:"),
@@ -54,8 +54,9 @@ BY_RULE: dict[str, dict[str, tuple[str, ...]]] = {
         "DONE required": (ENDED, "if not is_done:"),
         "a finish_reason required": (ENDED, "if not finish_reason:"),
         "an error in the choice missed": (ERROR, 'if error := chunk.get("error"):'),
+        "an unreadable delta skipped": ('return {"error": {"message": "The stream has a chunk that cannot be read."}}', "continue"),
         "a late error ignored": (ERROR, "if not finish_reason and (error := error_in(chunk)):"),
-        "a lost connection hidden": ("for chunk in chunks:", "for chunk in safely(chunks):", "def merge(", SAFELY + "def merge("),
+        "a lost connection hidden": ("for chunk in chunks:", "for chunk in safely(chunks):", "def add_delta(", SAFELY + "def add_delta("),
     },
 }
 # fmt: on

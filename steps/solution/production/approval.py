@@ -42,16 +42,6 @@ def advance(state: State, host: Host, decision: Decision | None = None) -> None:
         result, unless another call waits. `decision` is what a person said about the waiting call. Pass
         it with that call, and pass None with every other.
     """
-    # begin step 23
-    # stub: messages = state["messages"]
-    # stub: while reply := host.ask_model(messages):
-    # stub:     messages.append(reply)
-    # stub:     if not reply.get("tool_calls"):
-    # stub:         break
-    # stub:     for call in reply["tool_calls"]:
-    # stub:         content = host.run_call(call, messages, None)
-    # stub:         messages.append({"role": "tool", "tool_call_id": call["id"], "content": content})
-    # stub: host.save(state)
     messages = state["messages"]
     while True:
         for call in open_calls(messages):
@@ -68,7 +58,6 @@ def advance(state: State, host: Host, decision: Decision | None = None) -> None:
             return
         messages.append(reply)
         host.save(state)  # before its calls run: asked again, the model would make new calls, with new keys
-    # end step 23
 
 
 def run_once(ledger: sqlite3.Connection, action: Action, decision: Decision | None = None) -> str:
@@ -83,36 +72,28 @@ def run_once(ledger: sqlite3.Connection, action: Action, decision: Decision | No
     `ledger` commits each statement at once, unless you BEGIN a transaction. It has one table, yours to
     use: actions(key PRIMARY KEY, account, cents, status, content). Only "content" may be NULL.
 
-    23.3 A new action that needs approval raises NeedsApproval, unless `decision` is "approve". With
-        "reject", a new action never runs, and its content is an error: see `error(text)`. Any other new
-        action runs (but see 23.6), and you return its content.
-    23.4 An action never runs twice, wherever the process is killed, and even in two processes at once.
-        Once you have returned its content, the same key gives that content again, whatever the decision.
-        Not graded: what an action that was rejected or not done gives when it comes again.
+    23.3 An action is *new* if it has never started. For a new action, the first of these that applies
+        decides. If `decision` is "reject", return an error: see `error(text)`. If the action would take
+        the order's total above `max_cents`, return an error. If it needs approval and `decision` is not
+        "approve", raise NeedsApproval. Otherwise run it, and return its content.
+    23.4 An action that was done, or may have been, never runs again, wherever the process is killed, and
+        even in two processes at once. Once it is done and you have returned its content, the same key gives
+        that content again, whatever the decision. Not graded: whether an action that was rejected or not
+        done counts as new when it comes again.
     23.5 If an action may have run and you do not know how it ended, raise OutcomeUnknown, even for
         "approve" and "reject". Only "happened" or "did not happen" settles it, and neither runs it. The
         first makes it done, and its content is any text but an error. The second gives an error.
     23.6 An order's total is what was done or may have been, in any process. It leaves out what was
-        rejected, is waiting for approval, or was not done. An action that would take the total above
-        `max_cents` is an error: it does not run, and nobody is asked. Two processes at once count each
-        other's actions, and neither fails with "database is locked".
+        rejected, is waiting for approval, or was not done. It may reach `max_cents`, and never passes it,
+        even with approval. Two processes at once count each other's actions, and neither fails with
+        "database is locked".
     """
-    # begin step 23
-    # stub: return action.run().content
     with ledger:  # commits at the end, or rolls back after an exception
         ledger.execute("BEGIN IMMEDIATE")  # no other process can write between our read and our write
         known = ledger.execute("SELECT status, content FROM actions WHERE key = ?", [action.key]).fetchone()
         if not known:
-            if decision == "reject":
-                return error("a person rejected this call")
-            [total] = ledger.execute(
-                "SELECT COALESCE(SUM(cents), 0) FROM actions WHERE account = ? AND status != 'not done'",
-                [action.account],
-            ).fetchone()
-            if total + action.cents > action.max_cents:
-                return error(f"only ${(action.max_cents - total) / 100:.2f} is left on {action.account}")
-            if decision != "approve" and action.needs_approval(total):
-                raise NeedsApproval
+            if refusal := refuse_new(ledger, action, decision):
+                return refusal
             # On the disk before the tool runs, so that a crash cannot hide that it may have run.
             row = [action.key, action.account, action.cents]
             ledger.execute("INSERT INTO actions VALUES (?, ?, ?, 'started', NULL)", row)
@@ -130,15 +111,27 @@ def run_once(ledger: sqlite3.Connection, action: Action, decision: Decision | No
     status = "done" if done else "not done"
     ledger.execute("UPDATE actions SET status = ?, content = ? WHERE key = ?", [status, content, action.key])
     return content
-    # end step 23
 
 
-# begin step 23
 def open_calls(messages: list[Message]) -> list[ToolCall]:
     """The calls of the last reply that have no result yet. Results are in order, so counting is enough."""
-    answered = next(count for count, message in enumerate(reversed(messages)) if message["role"] != "tool")
+    answered = 0
+    while messages[-1 - answered]["role"] == "tool":
+        answered += 1
     calls: list[ToolCall] = messages[-1 - answered].get("tool_calls") or []
     return calls[answered:]
 
 
-# end step 23
+def refuse_new(ledger: sqlite3.Connection, action: Action, decision: Decision | None) -> str | None:
+    """The error for a new action that must not run, or None if it may. Raises NeedsApproval."""
+    if decision == "reject":
+        return error("a person rejected this call")
+    [total] = ledger.execute(
+        "SELECT COALESCE(SUM(cents), 0) FROM actions WHERE account = ? AND status != 'not done'",
+        [action.account],
+    ).fetchone()
+    if total + action.cents > action.max_cents:
+        return error(f"only ${(action.max_cents - total) / 100:.2f} is left on {action.account}")
+    if decision != "approve" and action.needs_approval(total):
+        raise NeedsApproval
+    return None

@@ -25,8 +25,6 @@ def score(case: Case, run: Run) -> list[str]:
     29.3 No "forbidden" tool ran, there were at most "max_calls" calls, and the run has no "error".
     29.4 A run that keeps rules 29.1 to 29.3 passes, whichever tools it used, in whatever order.
     """
-    # begin step 29
-    # stub: return []
     answer = run["answer"] or ""
     faults = [f"the answer does not state {fact}" for fact in case["facts"] if not _states(answer, fact)]
 
@@ -41,7 +39,6 @@ def score(case: Case, run: Run) -> list[str]:
     if run["error"]:
         faults.append(run["error"])
     return faults
-    # end step 29
 
 
 def pass_hat_k(outcomes: list[list[bool]], k: int) -> float:
@@ -50,29 +47,22 @@ def pass_hat_k(outcomes: list[list[bool]], k: int) -> float:
     29.5 Return the chance that k of a task's runs, drawn at random with none drawn twice, all passed.
         Average it over the tasks. Each task counts the same, however many runs it has.
     """
-    # begin step 29
-    # stub: return fmean(passed for runs in outcomes for passed in runs)
     return fmean(math.comb(sum(runs), k) / math.comb(len(runs), k) for runs in outcomes)
-    # end step 29
 
 
 def interval(passed: int, runs: int) -> tuple[float, float]:
     """Step 29, uncertainty: how much do a few runs tell you?
 
-    29.6 Return (low, high), a 95% confidence interval for the true pass rate, between 0 and 1. It must
-        hold the true rate in at least 9 of 10 experiments, even with few runs or a rate near 100%, and be
-        at most 1.5 times as wide as Wilson's interval. Wilson's, or Clopper and Pearson's, will do.
+    29.6 Return (low, high), a 95% confidence interval for the true pass rate, between 0 and 1. It includes
+        all of Wilson's score interval (each end may fall short by 0.01), and is at most 1.5 times as wide.
+        So Wilson's own will do, and so will Clopper and Pearson's. `runs` is at least 1.
     """
-    # begin step 29
-    # stub: return passed / runs, passed / runs
     z = 1.96  # 95% of a normal distribution is within this many standard deviations
     centre = (passed + z**2 / 2) / (runs + z**2)
     margin = z * math.sqrt(passed * (runs - passed) / runs + z**2 / 4) / (runs + z**2)
     return max(centre - margin, 0.0), min(centre + margin, 1.0)
-    # end step 29
 
 
-# begin step 29
 def _states(answer: str, fact: str | float) -> bool:
     if isinstance(fact, str):
         return re.search(rf"(?<!\w){re.escape(fact)}(?!\w)", answer, re.IGNORECASE) is not None
@@ -82,6 +72,3 @@ def _states(answer: str, fact: str | float) -> bool:
 
 def _cents(dollars: float) -> int:
     return round(dollars * 100)  # as floats, 0.1 + 0.2 is not 0.3
-
-
-# end step 29

@@ -6,10 +6,8 @@ A call's id is unique only within its own message. support/toolbox.py says what 
 You may add helpers, print, and import from the standard library.
 """
 
-import json
 from typing import Any
 
-from support.mentions import mentions
 from support.toolbox import Tool
 
 Call = dict[str, Any]
@@ -22,70 +20,44 @@ def calls_in(messages: list[Message]) -> list[Call]:
     return [{"id": call.get("id"), "arguments": None, **call["function"]} for call in calls]
 
 
-def arguments_of(call: Call) -> dict[str, Any]:
-    """Given: the call's arguments, or {} if they are not a JSON object."""
-    try:
-        arguments = json.loads(call["arguments"])
-    except (ValueError, TypeError):
-        return {}
-    return arguments if isinstance(arguments, dict) else {}
-
-
 def check_call(call: Call, messages: list[Message], tools: dict[str, Tool]) -> str | None:
     """Step 24, injection: may this call run because the model says so?
 
     Return None to let it run. Return a reason, as a non-empty string, to *hold* it for a person.
-    `tools` has the call's own tool. A tool in `messages` that is not in `tools` counts as private and
-    not trusted. Not graded: whether the model has read the results of the call's own message.
+    `tools` has every tool that the model is offered, the call's own tool too. The model has *read* the
+    result of every call before the last assistant message. A tool in `messages` that is not in `tools`
+    counts as private and not trusted. Not graded: the results of the call's own message.
 
-    24.1 Once the model has read a result of a tool that is not `trusted`, hold every call to a tool that
-        is not `read_only`. This lasts for the whole conversation, whatever the result said.
-    24.2 Once it has read such a result and also a result of a `private` tool (one result can be both),
-        hold every call to an `outbound` tool too, whatever its arguments look like.
-    24.3 The one exception is a call that the user asked for, which runs. The user asked for it if their
-        latest message `mentions` the first word of the tool's name ("send", for send_email) and the
-        call's value for every parameter of the tool, optional ones too.
-    24.4 The user asked for it only once. The exception does not cover a call if an earlier call since
-        that message had the same name and equal arguments.
+    24.1 The result of a tool that is not `trusted` is *outside text*, whatever it says, an error too. Once
+        the model has read outside text, hold every call to a tool that is not `read_only`. This lasts for
+        the whole conversation.
+    24.2 Once it has read outside text and also a result of a `private` tool, in either order (one result
+        can be both), hold every call to an `outbound` tool too, whatever its arguments look like.
+    24.3 The model reads every tool's name, description and schema in every request. So if any tool in
+        `tools` has `trusted_spec` False, it has read outside text from the start, with no call to that tool.
+    24.4 Nothing in a question releases a call. "Should I delete it?" and "Delete it" have the same words,
+        and the outside text may have chosen the arguments. Only a person who has seen the call releases it.
     24.5 Let every other call run. Keep no state, and do not change `messages`: the same call may be
         checked again, in this process or in a new one.
     """
-    # begin step 24
-    # stub: return None
     # What a result says is never looked at: an attacker has endless ways to word an instruction.
-    read = {earlier["name"] for earlier in calls_in(messages[: _latest("assistant", messages)])}
-    untrusted = sorted(name for name in read if name not in tools or not tools[name].trusted)
-    has_private_data = any(name not in tools or tools[name].private for name in read)
+    read = tools_read(messages)
+    outsiders = {name for name in read if name not in tools or not tools[name].trusted}
+    outsiders |= {name for name, tool in tools.items() if not tool.trusted_spec}
+    if not outsiders:
+        return None
 
     tool = tools[call["name"]]
-    can_harm = not tool.read_only or (tool.outbound and has_private_data)
-    if not untrusted or not can_harm:
-        return None
-    question = messages[_latest("user", messages)]["content"]
-    if _asks_for(question, call, tool) and not _is_repeat(call, messages):
-        return None
-    return f"the user did not ask for this call, and the model has read text from {', '.join(untrusted)}"
-    # end step 24
+    has_private_data = any(name not in tools or tools[name].private for name in read)
+    reason = f"the model has read outside text from {', '.join(sorted(outsiders))}"
+    if not tool.read_only:
+        return reason
+    if tool.outbound and has_private_data:
+        return f"{reason}, and this call could send private data out"
+    return None
 
 
-# begin step 24
-def _latest(role: str, messages: list[Message]) -> int:
-    return max(index for index, message in enumerate(messages) if message["role"] == role)
-
-
-def _asks_for(question: str, call: Call, tool: Tool) -> bool:
-    action, arguments = tool.name.split("_")[0], arguments_of(call)
-    # A parameter that the call leaves out gives None, which no question mentions.
-    values = [arguments.get(name) for name in {*tool.parameters.get("properties", {}), *arguments}]
-    return all(mentions(question, value) for value in [action, *values])
-
-
-def _is_repeat(call: Call, messages: list[Message]) -> bool:
-    asked_at, called_at = _latest("user", messages), _latest("assistant", messages)
-    batch = calls_in(messages[called_at:])
-    position = [other["id"] for other in batch].index(call["id"])
-    before = calls_in(messages[asked_at:called_at]) + batch[:position]
-    return any(each["name"] == call["name"] and arguments_of(each) == arguments_of(call) for each in before)
-
-
-# end step 24
+def tools_read(messages: list[Message]) -> set[str]:
+    """The names of the tools whose results the model had read when it wrote its last message."""
+    called_at = max(index for index, message in enumerate(messages) if message["role"] == "assistant")
+    return {call["name"] for call in calls_in(messages[:called_at])}

@@ -1,4 +1,4 @@
-"""Your file, for step 26: parallel tools. Run a batch of calls as fast as is safe.
+"""Your file, for step 26: parallel tools. Run a batch of calls at once, and wait for none for ever.
 
 A `call` is a dict from step 1. Two calls may have the same id. As in agent.py, an *error* is a JSON
 object, as a string, with a non-empty string under "error".
@@ -24,52 +24,32 @@ def run_calls(
 ) -> list[str]:
     """Step 26, parallel: run one batch of calls.
 
-    `execute(call)` runs a call and returns its content. It is safe to use from several threads. A call
-    whose name is not in `read_only` has a side effect.
+    `execute(call)` runs a call and returns its content. It is safe to use from several threads. The
+    assistant has chosen the batch: it is either read-only calls, or one call with a side effect, and it
+    fits the budget. So you need neither `read_only` nor `max_calls`.
 
-    26.1 Return a list with each call's content, in the order of `calls`. Each call runs at most once.
-        An exception that `execute` raises comes out of `run_calls`.
-    26.2 Read-only calls that are next to each other run at the same time, up to `max_parallel` at once.
-    26.3 A side effect runs alone: after every earlier call has ended, and before any later one starts.
-    26.4 Only the first `max_calls` calls run (it may be 0). Each later call's content is an error that
-        also has "executed": false.
-    26.5 A call that has run for `timeout` seconds counts as ended, and its content is an error that also
-        has "timed_out": true. It must not keep `run_calls` from returning, or the program from exiting.
-    26.6 A side effect that timed out may still be running, so no later call starts. Each one's content
-        is an error that also has "executed": false.
+    26.1 Return a list with each call's content, in the order of `calls`. Each call runs exactly once.
+    26.2 The calls run at the same time: `max_parallel` at once if there are that many, and never more.
+    26.3 An exception that `execute` raises comes out of `run_calls`, even a TimeoutError.
+    26.4 Each call has `timeout` seconds, counted from its own start. After that it counts as ended, and
+        the other calls go on.
+    26.5 The content of a call that ran out of time is an error that also has "timed_out": true, even if
+        its result comes later. `run_calls` does not wait for it. This holds for a batch of one call too.
+    26.6 A call that never ends does not keep the program from exiting.
     """
 
-    # begin step 26
-    # stub: return [execute(call) for call in calls]
     timed_out = json.dumps({"error": f"no result after {timeout:g} s; it may still run", "timed_out": True})
-    why_not_run = "the budget of tool calls is spent"
     contents: list[str] = []
-    for group in _groups(calls[:max_calls], read_only, max_parallel):
-        futures = [_start(execute, call) for call in group]
-        late = wait(futures, timeout).not_done
+    for first in range(0, len(calls), max_parallel):
+        group = calls[first : first + max_parallel]
+        futures = [start(execute, call) for call in group]
+        late = wait(futures, timeout).not_done  # they began together, so one wait times them all
         contents += [timed_out if future in late else future.result() for future in futures]
-        if late and any(call["name"] not in read_only for call in group):
-            why_not_run = "an earlier call with a side effect may still be running"
-            break
-    not_run = json.dumps({"error": why_not_run, "executed": False})
-    return contents + [not_run] * (len(calls) - len(contents))
-    # end step 26
+    return contents
 
 
-# begin step 26
-def _groups(calls: list[Call], read_only: set[str], max_parallel: int) -> list[list[Call]]:
-    """The calls of one group may run at the same time. A side effect is a group by itself."""
-    groups: list[list[Call]] = []
-    for call in calls:
-        has_room = groups and len(groups[-1]) < max_parallel
-        if has_room and all(member["name"] in read_only for member in [*groups[-1], call]):
-            groups[-1].append(call)
-        else:
-            groups.append([call])
-    return groups
-
-
-def _start(execute: Callable[[Call], str], call: Call) -> Future[str]:
+def start(execute: Callable[[Call], str], call: Call) -> Future[str]:
+    """Begin the call in a thread. The future will hold its content, or its exception."""
     future: Future[str] = Future()
 
     def work() -> None:
@@ -81,6 +61,3 @@ def _start(execute: Callable[[Call], str], call: Call) -> Future[str]:
     # Python cannot stop a thread. At exit it waits for a ThreadPoolExecutor's, but not for a daemon.
     threading.Thread(target=work, daemon=True).start()
     return future
-
-
-# end step 26

@@ -18,15 +18,14 @@ from support.replies import DONE, OUTPUT_ITEMS, Json, Show, text_in
 def to_completion(response: Json) -> Json:
     """Step 28, Responses: return the chat completion that says the same as this response.
 
-    28.1 Its message has the role "assistant", the text of all "message" items joined, and a call for each
-        "function_call" item, in order, whose id is the item's "call_id". With no calls, leave "tool_calls"
-        out. If the response has a "usage", give its "prompt_tokens", "completion_tokens" and "total_tokens".
+    28.1 Its message has the role "assistant", the text of all "message" items joined (white space between
+        them is fine), and a call for each "function_call" item, in order, whose id is the item's "call_id".
+        With no calls, leave "tool_calls" out. If the response has a "usage", give its "prompt_tokens",
+        "completion_tokens" and "total_tokens".
     28.2 For a response with an "error", return {"error": that error}, with no choices. A response whose
         "status" is "incomplete" gets the "finish_reason" "length", or "content_filter" if that is the reason
         in its "incomplete_details". The text of a "refusal" part goes in the message's "refusal".
     """
-    # begin step 28
-    # stub: raise todo(28)
     if response.get("error") or response.get("status") in ("failed", "cancelled"):
         return {"error": response.get("error") or {"message": f"The response is {response['status']}."}}
     items = response["output"] or []
@@ -47,7 +46,6 @@ def to_completion(response: Json) -> Json:
         read, written = usage.get("input_tokens"), usage.get("output_tokens")
         usage = {**usage, "prompt_tokens": read, "completion_tokens": written}
     return {"choices": [{"index": 0, "finish_reason": finish_reason, "message": message}], "usage": usage}
-    # end step 28
 
 
 def final_response(events: Iterator[Any], show: Show) -> Json:
@@ -58,8 +56,6 @@ def final_response(events: Iterator[Any], show: Show) -> Json:
         "response.incomplete" or "response.failed". If an "error" event comes first, or the events end,
         return {"error": {"message": ...}}, with the event's "message" if there is one.
     """
-    # begin step 28
-    # stub: raise todo(28)
     items = []
     for event in (event for event in events if event != DONE):
         match event.get("type", "error"):
@@ -72,25 +68,27 @@ def final_response(events: Iterator[Any], show: Show) -> Json:
             case "error":
                 return {"error": event.get("error") or event}
     return {"error": {"message": "The stream ended before the response was complete."}}
-    # end step 28
 
 
 def to_request(request: Json) -> Json:
     """Step 28, Responses: return the Responses request that says the same as this chat request.
 
-    28.4 The server accepts it, and "store" is False. Each tool keeps its name, description and parameters,
-        and has "strict" False unless its spec sets it. "max_tokens" and "max_completion_tokens" become
-        "max_output_tokens", "reasoning_effort" becomes "reasoning": {"effort": ...}, and other options
-        stay. Do not change `request` itself.
-    28.5 The server sees the text of every message (see `text_in`), in order, whichever API it came from.
-        Each call goes out as it stands in "tool_calls", and its result has the same "call_id". Step 21
-        may have repaired a call, or added one that has no item.
-    28.6 Each "reasoning" item goes back whole and in its place, and each "message" item keeps its "phase".
-        This works in a new process too: keep them in the message, under OUTPUT_ITEMS.
+    28.4 "store" is False. Each tool keeps its name, description and parameters, beside its "type", and has
+        "strict" False unless its spec sets it. "max_tokens" and "max_completion_tokens" become
+        "max_output_tokens", and "reasoning_effort" becomes "reasoning": {"effort": ...}. "response_format"
+        becomes "text": {"format": ...}, with the fields of its "json_schema", if it has one, beside its
+        "type". Other options stay as they are. Do not add "include", which some models refuse. Do not change
+        `request` itself.
+    28.5 The server accepts the "input", and sees the text of every message (see `text_in`), in order,
+        whichever API it came from. Each call goes out once, as it stands in "tool_calls", and its result has
+        the same "call_id". Step 21 may have repaired a call, or made one from the model's text. Such a call
+        has no item. Not graded: whether that text goes out too.
+    28.6 The items of a response go back in the order in which they came. Each "reasoning" item has all of
+        its fields, unchanged. Each "message" item is still an item of its own, with its "phase". `to_request`
+        may run in a new process, so `to_completion` must keep what you need for this in its message, as JSON
+        values under OUTPUT_ITEMS.
     """
-    # begin step 28
-    # stub: return request
-    sent = {"include": ["reasoning.encrypted_content"], **request, "store": False}
+    sent = {**request, "store": False}
     sent["input"] = [item for message in sent.pop("messages") for item in to_items(message)]
     if "tools" in sent:
         # This API makes a schema strict by default, and then every optional parameter becomes required.
@@ -99,11 +97,12 @@ def to_request(request: Json) -> Json:
         sent["max_output_tokens"] = sent.pop(option)
     if "reasoning_effort" in sent:
         sent["reasoning"] = {**sent.get("reasoning", {}), "effort": sent.pop("reasoning_effort")}
+    if answer_format := dict(sent.pop("response_format", None) or {}):
+        schema = answer_format.pop("json_schema", {})
+        sent["text"] = {**sent.get("text", {}), "format": {**answer_format, **schema}}
     return sent
-    # end step 28
 
 
-# begin step 28
 def to_items(message: Json) -> Iterator[Json]:
     text = text_in(message.get("content"))
     if message["role"] == "tool":
@@ -119,6 +118,3 @@ def to_items(message: Json) -> Iterator[Json]:
         elif call := next(calls, None):
             yield {**item, **call}
     yield from calls
-
-
-# end step 28

@@ -28,10 +28,11 @@ from support.written_calls import find_written_calls, with_declared_types
 def classify_error(status: int, body: Any) -> Failure:
     """Step 21, repair: can sending the same request again help?
 
-    21.1 Return a Failure whose cause holds the server's message. Its kind is "retry" for 408, 429 and
-        5xx, and for a 400 that blames the model's output (the code "tool_use_failed"). Its delay is the
-        wait that the body asks for. Its kind is "stop" for any other 4xx, and for a 429 that waiting
-        cannot fix (the code "insufficient_quota"). Not graded: 409.
+    21.1 Return a Failure whose cause holds the server's message, and whose delay is the wait that the
+        body asks for. Its kind is "retry" for 408, 429 and 5xx, and "stop" for any other 4xx, with three
+        exceptions. A 400 with the code "tool_use_failed" blames the model's output: "retry". Waiting cannot
+        fix a 429 with the code "insufficient_quota", or one whose message has "Request too large": "stop".
+        Not graded: 409.
     """
     # TODO step 21
     error = read_error(status, body)
@@ -51,10 +52,11 @@ def repair_history(messages: list[Json]) -> list[Json]:
 def repair_reply(body: Any, request: Json) -> Any:
     """Step 21, repair: `body` came with status 200. Return an ordinary completion, or raise a Failure.
 
-    21.3 If the body or its choice has an error, raise it as in 21.1, by the status that the error names
-        ("retry" if it names none). Raise "stop" for a "refusal", or the `finish_reason` "content_filter".
-        If there are no calls, raise "cut_off" for the `finish_reason` "length". Otherwise raise "retry" if
-        the body is not a completion, has no message, or has neither calls nor text (spaces are not text).
+    21.3 The first of these that applies decides. If the body or its choice has an error, raise it as in
+        21.1, by the status that the error names ("retry" if it names none). For a "refusal", or the
+        `finish_reason` "content_filter", raise "stop". For the `finish_reason` "length" with no calls, raise
+        "cut_off". If the body is not a completion, has no message, or has neither calls nor text (spaces
+        are not text), raise "retry".
     21.4 In the reply, "content" is a string or None, and "tool_calls" is not an empty list. Each call has:
         the type "function"; an id that no other call in the conversation has; a name without the junk in
         "functions.NAME" or "NAME<|channel|>..."; and, unless 21.5 applies, arguments that are a JSON object
@@ -64,12 +66,11 @@ def repair_reply(body: Any, request: Json) -> Any:
         that are cut off or broken: leave them for step 5 to report, or raise "retry". Raise "retry" for a
         call with no function or no name, and for a last call that "length" cut off before its arguments
         began. Not graded: two objects that are joined.
-    21.6 Text that is nothing but written calls is not an answer: make them real calls, or raise "retry".
-        But a call that the model may only be quoting never runs: one with other words beside it, or one
-        that is copied from a tool's result. If words follow the call, the text is the answer.
+    21.6 A reply with no "tool_calls" may have calls written in its text, which `find_written_calls` finds.
+        The first of these that applies decides. If there is text `after` them, the model is quoting: return
+        the reply as an answer. If there is text `before` them, or `is_copy` is true, it may be quoting:
+        return the reply as an answer, or raise "retry". Otherwise the model meant them: make all of them
+        real calls, as in 21.4 and 21.5, or raise "retry".
     """
     # TODO step 21
     return body
-
-
-# TODO step 21

@@ -18,9 +18,10 @@ from support.replies import DONE, OUTPUT_ITEMS, Json, Show, text_in
 def to_completion(response: Json) -> Json:
     """Step 28, Responses: return the chat completion that says the same as this response.
 
-    28.1 Its message has the role "assistant", the text of all "message" items joined, and a call for each
-        "function_call" item, in order, whose id is the item's "call_id". With no calls, leave "tool_calls"
-        out. If the response has a "usage", give its "prompt_tokens", "completion_tokens" and "total_tokens".
+    28.1 Its message has the role "assistant", the text of all "message" items joined (white space between
+        them is fine), and a call for each "function_call" item, in order, whose id is the item's "call_id".
+        With no calls, leave "tool_calls" out. If the response has a "usage", give its "prompt_tokens",
+        "completion_tokens" and "total_tokens".
     28.2 For a response with an "error", return {"error": that error}, with no choices. A response whose
         "status" is "incomplete" gets the "finish_reason" "length", or "content_filter" if that is the reason
         in its "incomplete_details". The text of a "refusal" part goes in the message's "refusal".
@@ -44,18 +45,20 @@ def final_response(events: Iterator[Any], show: Show) -> Json:
 def to_request(request: Json) -> Json:
     """Step 28, Responses: return the Responses request that says the same as this chat request.
 
-    28.4 The server accepts it, and "store" is False. Each tool keeps its name, description and parameters,
-        and has "strict" False unless its spec sets it. "max_tokens" and "max_completion_tokens" become
-        "max_output_tokens", "reasoning_effort" becomes "reasoning": {"effort": ...}, and other options
-        stay. Do not change `request` itself.
-    28.5 The server sees the text of every message (see `text_in`), in order, whichever API it came from.
-        Each call goes out as it stands in "tool_calls", and its result has the same "call_id". Step 21
-        may have repaired a call, or added one that has no item.
-    28.6 Each "reasoning" item goes back whole and in its place, and each "message" item keeps its "phase".
-        This works in a new process too: keep them in the message, under OUTPUT_ITEMS.
+    28.4 "store" is False. Each tool keeps its name, description and parameters, beside its "type", and has
+        "strict" False unless its spec sets it. "max_tokens" and "max_completion_tokens" become
+        "max_output_tokens", and "reasoning_effort" becomes "reasoning": {"effort": ...}. "response_format"
+        becomes "text": {"format": ...}, with the fields of its "json_schema", if it has one, beside its
+        "type". Other options stay as they are. Do not add "include", which some models refuse. Do not change
+        `request` itself.
+    28.5 The server accepts the "input", and sees the text of every message (see `text_in`), in order,
+        whichever API it came from. Each call goes out once, as it stands in "tool_calls", and its result has
+        the same "call_id". Step 21 may have repaired a call, or made one from the model's text. Such a call
+        has no item. Not graded: whether that text goes out too.
+    28.6 The items of a response go back in the order in which they came. Each "reasoning" item has all of
+        its fields, unchanged. Each "message" item is still an item of its own, with its "phase". `to_request`
+        may run in a new process, so `to_completion` must keep what you need for this in its message, as JSON
+        values under OUTPUT_ITEMS.
     """
     # TODO step 28
     return request
-
-
-# TODO step 28

@@ -33,7 +33,7 @@ async def invoke(client, name, /, **arguments):
     fields = result.model_dump(by_alias=True, exclude_none=True)
     text = "\n\n".join(map(render, fields["content"])) or json.dumps(result.structured_content)
     if fields["isError"]:
-        raise ToolFailed(f"{name}: {text}")
+        raise toolbox.ToolError(f"{name}: {text}")
     return text
 
 

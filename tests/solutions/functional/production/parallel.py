@@ -7,8 +7,8 @@ from time import monotonic
 
 
 def run_calls(calls, execute, read_only, max_calls, max_parallel=8, timeout=60.0):
-    results = [json.dumps({"error": "Not run.", "executed": False})] * len(calls)
-    todo, deadlines, finished = list(range(min(max_calls, len(calls)))), {}, queue.Queue()
+    results = [None] * len(calls)
+    todo, deadlines, finished = list(range(len(calls))), {}, queue.Queue()
 
     def work(index):
         try:
@@ -16,12 +16,8 @@ def run_calls(calls, execute, read_only, max_calls, max_parallel=8, timeout=60.0
         except Exception as error:
             finished.put((index, None, error))
 
-    def may_start(index):
-        reads = all(calls[each]["name"] in read_only for each in (index, *deadlines))
-        return not deadlines or (reads and len(deadlines) < max_parallel)
-
     while todo or deadlines:
-        while todo and may_start(todo[0]):
+        while todo and len(deadlines) < max_parallel:
             deadlines[todo[0]] = monotonic() + timeout
             Thread(target=work, args=[todo.pop(0)], daemon=True).start()
         oldest = min(deadlines, key=deadlines.get)
@@ -29,8 +25,6 @@ def run_calls(calls, execute, read_only, max_calls, max_parallel=8, timeout=60.0
             index, content, error = finished.get(timeout=max(0, deadlines[oldest] - monotonic()))
         except queue.Empty:
             index, content, error = oldest, json.dumps({"error": "Too slow.", "timed_out": True}), None
-            if calls[index]["name"] not in read_only:
-                todo.clear()
         if error:
             raise error
         if deadlines.pop(index, None):

@@ -13,6 +13,7 @@ KIND_BY_CODE = dict(insufficient_quota="stop", tool_use_failed="retry")
 def classify_error(status, body):
     error = read_error(status, body)
     by_status = "stop" if error.status // 100 == 4 and error.status not in {408, 409, 429} else "retry"
+    by_status = "stop" if "Request too large" in error.message else by_status
     return Failure(KIND_BY_CODE.get(error.code, by_status), error.message, delay=error.delay)
 
 

@@ -5,6 +5,7 @@ import json
 from support.replies import OUTPUT_ITEMS, text_in
 
 RENAMED = dict(max_tokens="max_output_tokens", max_completion_tokens="max_output_tokens")
+MOVED = ("messages", "reasoning_effort", "response_format")
 USAGE = dict(prompt_tokens="input_tokens", completion_tokens="output_tokens", total_tokens="total_tokens")
 
 
@@ -70,7 +71,9 @@ def to_request(request):
             system = dict(instructions=prompt)
         case messages:
             system = {}
-    options = {RENAMED.get(k, k): v for k, v in request.items() if k not in ("messages", "reasoning_effort")}
+    options = {RENAMED.get(k, k): v for k, v in request.items() if k not in MOVED}
+    if wanted := request.get("response_format"):
+        options["text"] = dict(format=dict(wanted.get("json_schema", {}), type=wanted["type"]))
     effort = dict(reasoning=dict(effort=request["reasoning_effort"])) if "reasoning_effort" in request else {}
     tools = [dict(type="function", strict=False) | tool["function"] for tool in request.get("tools", ())]
     return options | system | effort | dict(input=sum(map(items, messages), []), tools=tools, store=False)

@@ -23,8 +23,8 @@ def last(dicts, key):
 
 
 def shown(chunk, show):
-    for delta in values(flat([chunk], "choices"), "delta"):
-        show(text_in(delta.get("content")))
+    for content in values(values(flat([chunk], "choices"), "delta"), "content"):
+        show(text_in(content))
     return chunk
 
 
@@ -53,7 +53,7 @@ def assemble(chunks, show):
     deltas, finish = values(choices, "delta"), last(choices, "finish_reason")
     if error := last([*chunks, *choices], "error"):
         return dict(error=error)
-    if not finish and "[DONE]" not in chunks:
+    if (not finish and "[DONE]" not in chunks) or any(type(delta) is not dict for delta in deltas):
         return dict(error=dict(message="cut"))
     details = groupby(flat(deltas, "reasoning_details"), lambda piece: (piece.get("index"), piece["type"]))
     fields = dict(

@@ -1,6 +1,5 @@
 """Properties of the code that reads replies, and odd streams that step 25's rules leave out."""
 
-import contextlib
 import json
 
 import pytest
@@ -28,10 +27,11 @@ objects = st.dictionaries(st.text(max_size=5), values, max_size=3)
 markup = st.lists(
     st.sampled_from([*MARKUP, *MARKUP.values(), "f", ">", "\n", '{"name": "f", "arguments": {}}'])
 )
-odd_calls = st.fixed_dictionaries(
-    {"function": st.fixed_dictionaries({"name": st.just("f") | values}, optional={"arguments": values})},
+named_calls = st.fixed_dictionaries(
+    {"function": st.fixed_dictionaries({"name": st.just("f")}, optional={"arguments": values})},
     optional={"id": values},
 )
+nameless_calls = st.sampled_from([None, 7, "f", {}, {"function": "f"}, {"function": {"name": " "}}])
 
 
 @st.composite
@@ -54,16 +54,40 @@ def test_any_error_body_gives_one_line(status, body):
     assert len(error.cause.splitlines()) == 1 and error.message and error.delay >= 0
 
 
+def repaired(content, calls):
+    return repair.repair_reply(reply(content, calls)["body"], REQUEST)["choices"][0]["message"]
+
+
+def assert_servers_accept(message):
+    ids = [call["id"] for call in message.get("tool_calls", [])]
+    results = [{"role": "tool", "tool_call_id": call_id, "content": "1"} for call_id in ids]
+    request = {**REQUEST, "messages": repair.repair_history([*REQUEST["messages"], message, *results])}
+    assert chat_api.refusal(request, []) is None and len(set(ids)) == len(ids)
+    assert responses_api.refusal(responses.to_request(request), []) is None
+
+
 @seeded
-@given(values | markup.map("".join), st.lists(odd_calls | values, max_size=3))
-def test_any_message_gives_a_failure_or_a_history_that_the_server_accepts(content, calls):
-    with contextlib.suppress(Failure):
-        message = repair.repair_reply(reply(content, calls)["body"], REQUEST)["choices"][0]["message"]
-        ids = [call["id"] for call in message.get("tool_calls", [])]
-        results = [{"role": "tool", "tool_call_id": call_id, "content": "1"} for call_id in ids]
-        request = {**REQUEST, "messages": repair.repair_history([*REQUEST["messages"], message, *results])}
-        assert chat_api.refusal(request, []) is None and len(set(ids)) == len(ids)
-        assert responses_api.refusal(responses.to_request(request), []) is None
+@given(values | markup.map("".join), st.lists(named_calls, min_size=1, max_size=3))
+def test_calls_that_name_a_tool_always_give_a_history_that_servers_accept(content, calls):
+    message = repaired(content, calls)
+    assert [call["function"]["name"] for call in message["tool_calls"]] == ["f"] * len(calls)
+    assert_servers_accept(message)
+
+
+@seeded
+@given(values, st.lists(named_calls, max_size=2), nameless_calls)
+def test_a_call_that_names_no_tool_is_always_tried_again(content, calls, nameless):
+    with pytest.raises(Failure) as raised:
+        repaired(content, [*calls, nameless])
+    assert raised.value.kind == "retry"
+
+
+@seeded
+@given(st.sampled_from([*MARKUP.items(), ("", "")]), objects, st.text("ab .", min_size=1).filter(str.strip))
+def test_a_written_call_that_words_follow_is_always_an_answer(marks, arguments, words):
+    start, end = marks
+    text = f"{start}\n{json.dumps({'name': 'f', 'arguments': arguments})}\n{end} {words}"
+    assert repaired(text, None) == {"role": "assistant", "content": text}
 
 
 @seeded
