@@ -1,35 +1,27 @@
 """Copies of a course: a new lab for oneself, and the parts that the handout and the autograder share."""
 
 import os
-import re
 import shlex
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 
 from grader.course import Course, Files
-from grader.course.definitions import rules_in
+from grader.course.contents import matching, read_declaration, with_all_they_lead_to
+from grader.course.fingerprints import FINGERPRINTS, fingerprints_file, fingerprints_of
 from grader.course.layout import BUNDLED, ENGINE
 from grader.errors import InputError
 from grader.files import write_whole
 
-COURSE_SUFFIXES = {".py", ".json", ".jsonl", ".md", ".ipynb", ".jinja", ".png", ".svg"}
-ENGINE_SUFFIXES = {".py", ".html", ".css", ".js", ".sh"}
-WRITTEN_BY_RUNS = {"audit.jsonl", "oneshot.json", "refunds.jsonl", "runs.jsonl", "trace.jsonl"}
+ENGINE_FILES = [f"grader/**/*.{suffix}" for suffix in ("py", "html", "css", "js", "sh")]
 # steps/scaffold/ holds the top of a new lab, under names that do not take effect there.
 SCAFFOLD = {"README.md": "README.md", "gitignore": ".gitignore", "check.yml": ".github/workflows/check.yml"}
-SECRETS = re.compile(rb"(?m)^\W*(seed *=|extensions\b|adjustments\b)")  # of a course file that lies in steps/
-# A file gives a solution away if it has this many of the key's own lines, each at least this long.
-KEY_LINES, KEY_LINE_CHARS = 3, 30
+# A file gives an answer away if it has this many lines that only one key has, each at least this long.
+KEY_LINES, KEY_LINE_CHARS = 3, 40
 
 
 def lay_out(course: Course, folder: Path) -> None:
-    """The whole course, with its key if it has one. The engine stays where it is installed."""
-    members = {**course_members(course), **scaffold_members(course)}
-    del members[SCAFFOLD["check.yml"]]  # it needs a lab that installs itself
-    if course.has_key:
-        members.update(_files_under(course.root, "steps/solution", COURSE_SUFFIXES))
-    members["Makefile"] = project_file(course, "Makefile")
+    members = new_lab_members(course)
+    members[FINGERPRINTS] = fingerprints_file(fingerprints_of(members))
     program = shlex.quote(sys.executable).replace("$", "$$").replace("#", r"\#")
     members[".agentlab/program.mk"] = os.fsencode(f"AGENTLAB := {program} -m grader\n")
     if clash := next((name for name in members if os.path.lexists(folder / name)), None):
@@ -38,56 +30,45 @@ def lay_out(course: Course, folder: Path) -> None:
         write_whole(folder / name, content)
 
 
-def course_members(course: Course) -> Files:
-    """Without the answer key, and with the starter in place of the working copies."""
-    members: Files = {}
-    for folder in (
-        "steps",
-        "fixtures",
-        "docs",
-        *(str(f.relative_to(course.root)) for f in course.lab_folders),
-    ):
-        members.update(_files_under(course.root, folder, COURSE_SUFFIXES))
-    settings = _files_under(course.root, "steps", {".toml"})
-    members.update({name: content for name, content in settings.items() if not SECRETS.search(content)})
-    return {
-        n: content for n, content in members.items() if not n.startswith("steps/solution/")
-    } | course.starter()
+def new_lab_members(course: Course) -> Files:
+    """The whole course, with its key if it has one. The engine stays where it is installed."""
+    declared = read_declaration(course)
+    members = {name: (course.root / name).read_bytes() for name in declared.instructors_only}
+    members |= course_members(course, declared.include) | scaffold_members(course)
+    del members[SCAFFOLD["check.yml"]]  # it needs a lab that installs itself
+    return members | {"Makefile": project_file(course, "Makefile")}
+
+
+def autograder_course(course: Course) -> Files:
+    """With the hidden checks and any data that lies beside them, and without the answer key."""
+    data = matching(course.root, ["fixtures/*.json", "steps/[0-9]*/**/*.json", "steps/[0-9]*/**/*.jsonl"])
+    members = course_members(course, read_declaration(course).include | data)
+    return {name: content for name, content in members.items() if not name.startswith("docs/")}
+
+
+def course_members(course: Course, names: set[str]) -> Files:
+    """These files and all that they lead to, with the starter in place of the working copies."""
+    starter, secret = course.starter(), read_declaration(course).instructors_only
+    members = with_all_they_lead_to(
+        course,
+        [*starter, *names],
+        lambda name: None if name in secret else starter.get(name) or course.read(name),
+    )
+    return members | starter_members(course, starter)
+
+
+def starter_members(course: Course, starter: Files) -> Files:
+    """Each file twice: to work on, and as `reset` and the checks know it."""
+    return starter | {course.name_of(course.starter_path(file)): source for file, source in starter.items()}
 
 
 def engine_members() -> Files:
-    members = _files_under(ENGINE.parent, "grader", ENGINE_SUFFIXES)
-    return {name: content for name, content in members.items() if not name.startswith("grader/bundled/")}
+    names = [name for name in matching(ENGINE.parent, ENGINE_FILES) if not name.startswith("grader/bundled/")]
+    return {name: (ENGINE.parent / name).read_bytes() for name in names}
 
 
-def without_solutions(course: Course, members: Files) -> tuple[Files, list[str]]:
-    """An instructor's lab may hold agent_backup.py, or a solution of their own under any name."""
-    starter = b"\n".join(course.starter().values())
-    key = b"\n".join(course.solved().values()) if course.has_key else b""
-    key_lines = {line.strip() for line in key.splitlines() if line.strip() not in starter}
-    key_lines = {line for line in key_lines if len(line) >= KEY_LINE_CHARS}
-    functions = [_functions_to_write(course, file) for file in course.files]
-    lab = tuple(f"{folder.relative_to(course.root).as_posix()}/" for folder in course.lab_folders)
-
-    def gives_away(name: str, content: bytes) -> bool:
-        is_a_copy = any(2 * sum(opening in content for opening in each) > len(each) for each in functions)
-        if is_a_copy and name.startswith(lab) and name not in course.files:
-            return True
-        return sum(line in content for line in key_lines) >= KEY_LINES
-
-    held_back = [name for name, content in members.items() if gives_away(name, content)]
-    if needed := next((name for name in held_back if name in course.files), None):
-        raise InputError(
-            f"The starter of {needed} holds part of the answer key. See: agentlab verify --write"
-        )
-    return {name: content for name, content in members.items() if name not in held_back}, held_back
-
-
-def _functions_to_write(course: Course, file: str) -> set[bytes]:
-    """How each begins, such as b"def run(". A file that has most of them is a copy of the learner's."""
-    starter = course.starter_path(file).read_bytes()
-    openings = {f"def {rule.name.rpartition('.')[2]}(".encode() for rule in rules_in(starter)}
-    return {opening for opening in openings if opening in starter}
+def scaffold_members(course: Course) -> Files:
+    return {to: (course.root / "steps/scaffold" / name).read_bytes() for name, to in SCAFFOLD.items()}
 
 
 def project_file(course: Course, name: str) -> bytes:
@@ -95,18 +76,14 @@ def project_file(course: Course, name: str) -> bytes:
     return next(f / name for f in (BUNDLED, ENGINE.parent, course.root) if (f / name).is_file()).read_bytes()
 
 
-def scaffold_members(course: Course) -> Files:
-    """The top of a new lab, and the originals too, so that the copy can be copied."""
-    originals = _files_under(course.root, "steps/scaffold")
-    return originals | {to: originals[f"steps/scaffold/{name}"] for name, to in SCAFFOLD.items()}
-
-
-def _files_under(root: Path, folder: str, suffixes: set[str] | None = None) -> Files:
-    def wanted() -> Iterator[Path]:
-        for path in sorted((root / folder).rglob("*")):
-            hidden = any(part.startswith((".", "__pycache__")) for part in path.relative_to(root).parts)
-            fits = suffixes is None or path.suffix in suffixes
-            if fits and not hidden and path.name not in WRITTEN_BY_RUNS and path.is_file():
-                yield path
-
-    return {path.relative_to(root).as_posix(): path.read_bytes() for path in wanted()}
+def refuse_answers_in(course: Course, members: Files, allowed: Files) -> None:
+    """A declared file may hold an answer too, as when the key was pasted into a lesson."""
+    for file, key in course.solved().items() if course.has_key else ():
+        lines = {line.strip() for line in key.splitlines() if not line.startswith((b"import ", b"from "))}
+        lines = {line for line in lines if len(line) >= KEY_LINE_CHARS and line not in allowed[file]}
+        for name, content in members.items():
+            if len(found := sorted(line for line in lines if line in content)) >= KEY_LINES:
+                raise InputError(
+                    f"{name} would give students part of the answer key of {file}, such as "
+                    f"`{found[0].decode()}`. Take the answer out of it. No handout was written."
+                )

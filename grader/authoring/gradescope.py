@@ -5,7 +5,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from grader.authoring.copies import course_members, engine_members, project_file, without_solutions
+from grader.authoring.copies import autograder_course, engine_members, project_file
 from grader.classroom.reading.course_file import CourseFile
 from grader.course import Course, Files, Step
 
@@ -19,8 +19,7 @@ def graded_steps(course: Course, settings: CourseFile, milestone: str | None = N
 
 def autograder_members(course: Course, settings: CourseFile, milestone: str | None = None) -> Files:
     """With the hidden checks, and without the answer key."""
-    members, _ = without_solutions(course, course_members(course))
-    members = {name: content for name, content in members.items() if not name.startswith("docs/")}
+    members = autograder_course(course)
     members.update(engine_members())
     for script, name in SCRIPTS.items():
         members[name] = Path(__file__).with_name(script).read_bytes().replace(b"\r\n", b"\n")

@@ -1,51 +1,177 @@
-"""The handout: the course as students get it, with their own course's steps and nothing secret."""
+"""The handout: the course as students get it. It holds what is declared, and nothing secret."""
 
 import json
 import re
+from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from grader.authoring.copies import (
-    course_members,
     engine_members,
     project_file,
+    refuse_answers_in,
     scaffold_members,
-    without_solutions,
+    starter_members,
 )
 from grader.authoring.hidden_checks import without_hidden_checks
 from grader.checking.syllabus import SYLLABUS, Milestone, Syllabus
 from grader.classroom.reading.course_file import CourseFile
 from grader.classroom.reading.course_tables import Deadline
 from grader.course import Course, Files, Step
+from grader.course.contents import matching, read_declaration, with_all_they_lead_to
 from grader.course.docstrings import with_docstrings
+from grader.course.fingerprints import FINGERPRINTS, fingerprints_file, fingerprints_of
 from grader.course.settings import SETTINGS_FILE
+from grader.course.starter import NOT_IN_COURSE
 from grader.errors import InputError
 
 PROJECT_FILES = ("Makefile", "pyproject.toml", "requirements.lock", "LICENSE")
+COURSE_FILE_SECRETS = re.compile(rb"(?m)^\W*(seed\W*=|extensions\b|adjustments\b)")
 
 
 def handout_members(course: Course, settings: CourseFile | None = None) -> tuple[Files, list[str]]:
     """What students get, and notices for the instructor."""
-    members, held_back = without_solutions(course, without_hidden_checks(course_members(course)))
-    notices = [f"{name} was left out, since it seems to hold a solution." for name in held_back]
-    members.update({**scaffold_members(course), **engine_members()})
-    members.update({name: project_file(course, name) for name in PROJECT_FILES})
-    kept = course.steps
+    choices = settings or CourseFile()
+    graded = list(choices.weights(course)) if choices.steps or choices.milestones else course.steps
+    answered = _answered_steps(course, choices)
+    needed = [step for step in _needed_steps(course, graded) if step not in answered]
+    kept = [step for step in course.steps if step in (*graded, *needed) and step not in answered]
+
+    starter = _starter(course, kept, answered)
+    members = _declared_members(course, kept, starter, _added_files(course, choices.handout.add))
+    members |= scaffold_members(course)
+    refuse_answers_in(course, members, allowed=course.starter() | _with_answers(course, answered))
+    members |= engine_members() | {name: project_file(course, name) for name in PROJECT_FILES}
     if settings:
-        syllabus = _syllabus(course, settings)
-        if settings.steps or settings.milestones:
-            kept = list(settings.weights(course))
-        notices += _leave_out(members, course, kept)
-        for step in kept:
-            name = f"{_folder(step)}step.toml"
-            members[name] = _with_points(members[name], syllabus.worth.get(step.number, 0))
-        members[SYLLABUS] = syllabus.to_json().encode()
-        members["README.md"] += _course_section(course, syllabus).encode()
+        members |= _fitted_to(_syllabus(course, settings), course, kept, members)
+    members[FINGERPRINTS] = fingerprints_file(fingerprints_of(members))
+    return members, list(_notices(course, members, needed, answered))
+
+
+def _answered_steps(course: Course, settings: CourseFile) -> list[Step]:
+    steps = list(dict.fromkeys(map(course.step, settings.handout.answers)))
+    if graded := [step for step in steps if step in settings.weights(course)]:
+        raise InputError(
+            f"handout.answers would give away the answer to graded steps: {_numbers(graded)}. "
+            "Take them out of handout.answers, or list the steps to grade in [steps]."
+        )
+    return steps
+
+
+def _needed_steps(course: Course, graded: list[Step]) -> list[Step]:
+    """Those that are not graded, and that a graded step cannot run without."""
+    starter = course.starter()
+    return [
+        step
+        for step in course.core_steps
+        if step not in graded
+        and any(
+            step.file in later.files
+            and step.number < later.number
+            and (step.part < later.part or _raising_stub(step).search(starter[step.file]))
+            for later in graded
+        )
+    ]
+
+
+def _with_answers(course: Course, answered: list[Step]) -> Files:
+    solved = course.solved(step.number for step in answered) if answered else {}
+    return {step.file: solved[step.file] for step in answered}
+
+
+def _starter(course: Course, kept: list[Step], answered: list[Step]) -> Files:
+    """A step that is left out leaves no task behind."""
+    starter = course.starter() | _with_answers(course, answered)
+    for step in course.steps:
+        if step not in kept:
+            notice = f"Step {step.number} {NOT_IN_COURSE}".encode()
+            source = _raising_stub(step).sub(
+                rb'\1raise NotImplementedError("%s")' % notice, starter[step.file]
+            )
+            source = re.sub(rb"(?m)^ *# TODO step %d\r?\n" % step.number, b"", source)
+            docstring = b'"""%s Leave this as it is."""' % notice
+            starter[step.file] = with_docstrings(source, dict.fromkeys(course.names_of(step), docstring))
+    return starter
+
+
+def _raising_stub(step: Step) -> re.Pattern[bytes]:
+    """Unlike one that passes through."""
+    return re.compile(rb"(# TODO step %d\r?\n *)raise .*" % step.number)
+
+
+def _added_files(course: Course, patterns: list[str]) -> set[str]:
+    added = set()
+    for pattern in patterns:
+        if re.search(r"^[/~]|[\\:]|(^|/)\.\.?(/|$)|[^/]\*\*|\*\*[^/]", pattern):
+            raise InputError(
+                f"handout.add: write {pattern} as a path inside the lab, such as docs/week-1.md."
+            )
+        names = {pattern} if course.read(pattern) is not None else matching(course.root, [pattern])
+        if not names:
+            raise InputError(f"handout.add: {course.root} has no file {pattern}. For a folder, write NAME/*.")
+        added |= names
+    for name in sorted(added):
+        has_secrets = name.endswith(".toml") and COURSE_FILE_SECRETS.search(course.read(name) or b"")
+        if has_secrets or name.startswith("steps/solution/"):
+            raise InputError(f"handout.add: {name} is an answer key or a course file, and stays with you.")
+    return added
+
+
+def _declared_members(course: Course, kept: list[Step], starter: Files, added: set[str]) -> Files:
+    """Hidden checks go first, so that a file which only they use stays out as well."""
+    declared, starters = read_declaration(course), starter_members(course, starter)
+    secret = declared.instructors_only - added
+    other_steps = tuple(_folder(step) for step in course.steps if step not in kept)
+
+    def read(name: str) -> bytes | None:
+        content = None if name in secret else starters.get(name) or course.read(name)
+        return content and without_hidden_checks(name, content)
+
+    # The checks of any step may use another step's double.
+    names = [n for n in declared.include if not n.startswith(other_steps) or n.endswith("/double.py")]
+    members = with_all_they_lead_to(course, [*starter, *names, *added], read)
+    members = {
+        n: c for n, c in members.items() if not (n.startswith(other_steps) and n.endswith("/step.toml"))
+    }
     for step in kept:
         if not any(name.startswith(_folder(step)) and "test" in PurePosixPath(name).stem for name in members):
-            raise InputError(
-                f"Step {step.number} has no check that is not hidden. Students need at least one."
-            )
-    return members, notices
+            raise InputError(f"Step {step.number} has no check that is not hidden. Students need one.")
+    return members | starters
+
+
+def _fitted_to(syllabus: Syllabus, course: Course, kept: list[Step], members: Files) -> Files:
+    """The files that state the course's steps, points and deadlines."""
+    fitted = {
+        SYLLABUS: syllabus.to_json().encode(),
+        "README.md": members["README.md"] + _course_section(course, syllabus).encode(),
+    }
+    for step in kept:
+        name = f"{_folder(step)}step.toml"
+        fitted[name] = _with_key(members[name], "points", syllabus.worth.get(step.number, 0))
+    if files := sorted(set(course.files) - {step.file for step in kept}):  # other steps may still import them
+        fitted[SETTINGS_FILE] = _with_key(members[SETTINGS_FILE], "left_out", files)
+    return fitted
+
+
+def _with_key(toml: bytes, key: str, value: object) -> bytes:
+    rest = re.sub(rb"(?m)^%s *=.*\n?" % key.encode(), b"", toml.decode("utf-8-sig").encode())
+    return f"{key} = {json.dumps(value)}\n".encode() + rest
+
+
+def _notices(course: Course, members: Files, needed: list[Step], answered: list[Step]) -> Iterator[str]:
+    if answered:
+        yield f"As handout.answers asks, the handout has the answer to these steps: {_numbers(answered)}."
+    if needed:
+        yield (
+            f"Your steps build on these steps: {_numbers(needed)}. The handout has their stubs, with no points. "
+            f"To give students the finished code, put `answers = [{_numbers(needed)}]` under [handout] "
+            "in the course file."
+        )
+    present = matching(course.root, [f"{folder}/**/*" for folder in course.folders])
+    unlisted = present - set(members) - read_declaration(course).instructors_only - course.given_files
+    left_out = [name for name in sorted(unlisted) if "/." not in name]
+    if left_out:
+        yield "These files were left out. To hand one out, list it in `add` under [handout] in the course file:"
+        yield from (f"  {name}" for name in left_out)
 
 
 def _syllabus(course: Course, settings: CourseFile) -> Syllabus:
@@ -84,51 +210,5 @@ def _folder(step: Step) -> str:
     return f"steps/{step.folder.name}/"
 
 
-def _with_points(step_file: bytes, points: float) -> bytes:
-    return b"points = %g\n" % points + re.sub(rb"(?m)\A\xef\xbb\xbf|^points *=.*\n?", b"", step_file)
-
-
-def _leave_out(members: Files, course: Course, kept: list[Step]) -> list[str]:
-    """Removes the other steps. Students get the finished code of one that later steps need."""
-    left_out = [step for step in course.steps if step not in kept]
-    for step in left_out:
-        for name in [name for name in members if name.startswith(_folder(step))]:
-            if not name.endswith("/double.py"):  # the checks of other steps use it
-                del members[name]
-    if files := sorted(set(course.files) - {step.file for step in kept}):  # other steps may still import them
-        settings = re.sub(rb"(?m)\A\xef\xbb\xbf|^left_out *=.*\n", b"", members.get(SETTINGS_FILE, b""))
-        members[SETTINGS_FILE] = f"left_out = {json.dumps(files)}\n".encode() + settings
-    starters = course.starter()
-    given = [
-        step.number
-        for step in left_out
-        if not step.elective
-        and any(
-            step.file in later.files
-            and step.number < later.number
-            and (step.part < later.part or _unwritten(step).search(starters[step.file]))
-            for later in kept
-        )
-    ]
-    if given:
-        starters = course.solved(given)
-    for step in left_out:
-        starters[step.file] = _without_task(starters[step.file], step, course.names_of(step))
-    for file, source in starters.items():
-        members[file] = members[course.starter_path(file).relative_to(course.root).as_posix()] = source
-    return [
-        f"Step {number} is left out, and later steps need it. So the handout has the key's code for it."
-        for number in given
-    ]
-
-
-def _unwritten(step: Step) -> re.Pattern[bytes]:
-    """A stub that raises, unlike one that passes through."""
-    return re.compile(rb"(# TODO step %d\r?\n *)raise .*" % step.number)
-
-
-def _without_task(source: bytes, step: Step, names: list[str]) -> bytes:
-    notice = b"Step %d is not part of your course." % step.number
-    source = _unwritten(step).sub(rb'\1raise NotImplementedError("%s")' % notice, source)
-    source = re.sub(rb"(?m)^ *# TODO step %d\r?\n" % step.number, b"", source)
-    return with_docstrings(source, dict.fromkeys(names, b'"""%s Leave this as it is."""' % notice))
+def _numbers(steps: list[Step]) -> str:
+    return ", ".join(str(step.number) for step in steps)

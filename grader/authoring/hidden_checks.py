@@ -5,27 +5,20 @@ import codecs
 import re
 from collections.abc import Iterator
 
-from grader.course import Files
 from grader.course.definitions import parse
 from grader.errors import InputError
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
 
-def without_hidden_checks(members: Files) -> Files:
-    """A suite's file that has no check left is left out whole."""
-    public = dict(members)
-    for name, source in members.items():
-        if name.startswith("steps/") and name.endswith(".py") and b"hidden" in source:
-            try:
-                stripped = _strip(name, source.removeprefix(codecs.BOM_UTF8))
-            except SyntaxError as error:
-                raise InputError(f"The hidden checks cannot be taken out of {name}: {error}.") from None
-            if stripped is None:
-                del public[name]
-            else:
-                public[name] = stripped
-    return public
+def without_hidden_checks(name: str, content: bytes) -> bytes | None:
+    """None for a suite's file that has no check left."""
+    if not (name.startswith("steps/") and name.endswith(".py") and b"hidden" in content):
+        return content
+    try:
+        return _strip(name, content.removeprefix(codecs.BOM_UTF8))
+    except SyntaxError as error:
+        raise InputError(f"The hidden checks cannot be taken out of {name}: {error}.") from None
 
 
 def _strip(name: str, source: bytes) -> bytes | None:

@@ -30,7 +30,7 @@ class Declaration:
 
 
 def read_declaration(course: Course) -> Declaration:
-    path = course.own_or_built_in(DECLARATION)
+    path = course.root / DECLARATION
     try:
         fields = tomli.loads(read_text(path))
         if fields.get("format_version", 1) != 1:
@@ -42,7 +42,11 @@ def read_declaration(course: Course) -> Declaration:
 
 def matching(root: Path, patterns: Iterable[str]) -> set[str]:
     paths = (path for pattern in patterns for path in root.glob(pattern))
-    return {path.relative_to(root).as_posix() for path in paths if path.is_file()}
+    return {path.relative_to(root).as_posix() for path in paths if _is_a_file(path)}
+
+
+def _is_a_file(path: Path) -> bool:
+    return path.is_file() and "__pycache__" not in path.parts
 
 
 def with_all_they_lead_to(course: Course, names: Iterable[str], read: Reader) -> Files:

@@ -63,6 +63,14 @@ def parse(source: str | bytes) -> ast.Module:
         raise SyntaxError(str(error)) from None
 
 
+def syntax_error_in(source: bytes) -> SyntaxError | None:
+    try:
+        parse(source)
+    except SyntaxError as error:
+        return error
+    return None
+
+
 def definitions_in(source: str | bytes) -> dict[str, Definition]:
     """Where a name is defined twice the later one counts, as it does for Python."""
     return {definition.name: definition for definition in _definitions(parse(source).body, "")}

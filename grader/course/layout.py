@@ -10,16 +10,17 @@ from functools import cached_property
 from pathlib import Path
 
 import grader
-from grader.course.contents import given_files, with_own_modules
+from grader.course.contents import DECLARATION, given_files, with_own_modules
 from grader.course.definitions import Definition, Rule, readable_definitions, rules_in
 from grader.course.settings import SETTINGS_FILE, CourseSettings, read_settings
-from grader.course.starter import MARKER, cut
+from grader.course.starter import cut
 from grader.course.step import Step, read_step
 from grader.errors import GraderError, InputError
 
 ENGINE = Path(grader.__file__).resolve().parent
 BUNDLED = ENGINE / "bundled"
 STEP_FILES = "steps/[0-9]*_*/step.toml"
+OLD_MARKER = re.compile(rb"(?m)^ *# (begin step \d+|end step \d+|stub:.*)$")
 
 Files = dict[str, bytes]
 """A learner's work: the bytes of each file, by its path in the lab, such as lab/agent.py."""
@@ -69,7 +70,7 @@ class Course:
     @cached_property
     def import_folders(self) -> list[str]:
         """The same, as paths from the top of the lab."""
-        return [folder.relative_to(self.root).as_posix() for folder in self.lab_folders]
+        return [self.name_of(folder) for folder in self.lab_folders]
 
     @property
     def folders(self) -> list[str]:
@@ -85,9 +86,9 @@ class Course:
         is_inside = not name.startswith(("/", ".."))
         return (self.root / name).read_bytes() if is_inside and os.path.isfile(self.root / name) else None
 
-    def own_or_built_in(self, name: str) -> Path:
-        """A lab from `agentlab init` lacks some files, and uses those that came with the program."""
-        return next(f / name for f in (self.root, BUNDLED, ENGINE.parent) if (f / name).is_file())
+    def name_of(self, path: Path) -> str:
+        """Its path from the top of the lab, such as lab/agent.py."""
+        return path.relative_to(self.root).as_posix()
 
     @cached_property
     def modules(self) -> dict[str, str]:
@@ -120,14 +121,28 @@ class Course:
     def has_key(self) -> bool:
         return all(self.key_path(file).is_file() for file in self.files)
 
+    @property
+    def is_handout(self) -> bool:
+        return not (self.root / "steps/solution").is_dir()
+
+    def require_key(self) -> None:
+        if self.is_handout:
+            raise InputError("This copy of the lab is a handout, which has no answer key.")
+        if missing := [path for path in map(self.key_path, self.files) if not path.is_file()]:
+            raise InputError(f"The answer key is not complete: {self.name_of(missing[0])} is missing.")
+
     def starter(self) -> Files:
         return {file: self.starter_path(file).read_bytes() for file in self.files}
 
     def solved(self, numbers: Iterable[int] | None = None) -> Files:
         """The answer key, with stubs in place of the steps that are not in `numbers`."""
-        if not self.has_key:
-            raise InputError("This copy of the lab is a handout, which has no answer key.")
-        keys = {file: MARKER.sub(b"", _source(self.key_path(file))) for file in self.files}
+        self.require_key()
+        keys = {file: read_source(self.key_path(file)) for file in self.files}
+        if marked := next((file for file, key in keys.items() if OLD_MARKER.search(key)), None):
+            raise InputError(
+                f"{self.name_of(self.key_path(marked))} has the step markers of an earlier release. "
+                "To move its stubs into the starter, run: agentlab verify --write"
+            )
         if numbers is None:
             return keys
         solved = frozenset(numbers)
@@ -136,11 +151,9 @@ class Course:
     def _cut(self, file: str, key: bytes, solved: frozenset[int]) -> bytes:
         starter = self.starter_path(file)
         try:
-            return cut(key, _source(starter) if starter.is_file() else b"", solved)
+            return cut(key, read_source(starter) if starter.is_file() else b"", solved)
         except (InputError, SyntaxError) as error:
-            raise InputError(
-                f"{starter.relative_to(self.root)} cannot be cut from its key: {error}"
-            ) from None
+            raise InputError(f"{self.name_of(starter)} cannot be cut from its key: {error}") from None
 
     @property
     def notes_folder(self) -> Path:
@@ -206,14 +219,27 @@ class Course:
         return digest.hexdigest()[:16]
 
 
-def _source(path: Path) -> bytes:
+def read_source(path: Path) -> bytes:
     """As UTF-8 with plain line ends, however the editor saved it."""
     return path.read_text(encoding="utf-8-sig").encode()
 
 
 def find_course() -> Course:
+    course = nearest_course()
+    if not (course.root / DECLARATION).is_file():
+        handout = " HANDOUT.zip, with a new handout from your instructor" if course.is_handout else ""
+        raise InputError(
+            f"{course.root} is a lab of an earlier release, and this is Agent Lab {grader.__version__}. "
+            f"An update keeps your work, and makes a backup. Run: agentlab update{handout}"
+        )
+    return course
+
+
+def nearest_course() -> Course:
     """The nearest folder upward that holds steps, or else the course that came with the program."""
-    for folder in (Path.cwd().resolve(), *Path.cwd().resolve().parents, BUNDLED, ENGINE.parent):
-        if any(folder.glob(STEP_FILES)):
-            return Course(folder)
-    raise InputError("There is no steps/ folder here or above.")
+    folders = (Path.cwd().resolve(), *Path.cwd().resolve().parents)
+    return next((Course(folder) for folder in folders if any(folder.glob(STEP_FILES))), built_in_course())
+
+
+def built_in_course() -> Course:
+    return Course(BUNDLED if BUNDLED.is_dir() else ENGINE.parent)

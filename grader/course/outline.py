@@ -4,9 +4,8 @@ Where it is unclear whether a line belongs to a definition, it is left out, so t
 """
 
 import re
-from itertools import takewhile
 
-from grader.course.definitions import Definition, parse
+from grader.course.definitions import Definition
 
 OPENING = re.compile(
     rb"(?P<indent>[ \t]*)(?:(?:async[ \t]+)?(?P<keyword>def|class)[ \t]+(?P<name>\w+)"
@@ -19,8 +18,7 @@ def outline(source: bytes) -> dict[str, Definition]:
     found: dict[str, Definition] = {}
     owner, inside_until = "", 0
     for index, line in enumerate(lines):
-        opening = OPENING.match(line)
-        if index < inside_until or not opening:
+        if index < inside_until or not (opening := OPENING.match(line)):
             continue
         name, end = (opening["name"] or opening["constant"]).decode(), _end_of(lines, index)
         if opening["indent"]:
@@ -29,43 +27,32 @@ def outline(source: bytes) -> dict[str, Definition]:
             owner = f"{name}." if opening["keyword"] == b"class" else ""
         if opening["keyword"] != b"class":
             inside_until = end
+        while index and lines[index - 1].lstrip().startswith(b"@"):
+            index -= 1
         found[name] = Definition(name, index + 1, end)
     return found
 
 
+def ends_clearly(source: bytes, definition: Definition) -> bool:
+    """Whether the next line of code begins something else, and so cannot be a stray piece of this one."""
+    following = next(filter(_is_code, source.splitlines()[definition.last_line :]), None)
+    return following is None or bool(OPENING.match(following) or re.match(rb"\s*(@|if __name__)", following))
+
+
 def _end_of(lines: list[bytes], start: int) -> int:
     """The index after the last line of the definition that opens at `start`."""
-    depth = _depth(lines[start])
-    ends = []
+    depth, body_depth, end = _depth(lines[start]), 0, start + 1
     for index in range(start + 1, len(lines)):
-        if _is_code(lines[index]) and _depth(lines[index]) <= depth and not _continues(lines, index, depth):
-            ends.append(index)
-            if OPENING.match(lines[index]):
-                break
-    else:
-        ends.append(len(lines))
-    # A long string may have lines at the margin. Then the definition parses only with them.
-    end = next((end for end in ends if _parses(b"if 1:" if depth else b"", *lines[start:end])), ends[0])
-    while not _is_code(lines[end - 1]):
-        end -= 1
+        if not _is_code(line := lines[index]):
+            continue
+        body_depth = body_depth or _depth(line)
+        closes_a_bracket = line.lstrip().startswith((b")", b"]", b"}"))
+        # A line with a stray space before it is deeper than the `def`, and still no part of its body.
+        stands_apart = _depth(line) < body_depth and (index > end or OPENING.match(line))
+        if (_depth(line) <= depth or stands_apart) and not closes_a_bracket:
+            break
+        end = index + 1
     return end
-
-
-def _continues(lines: list[bytes], index: int, depth: int) -> bool:
-    """Whether the line closes a bracket, or lost its indentation in the middle of a body."""
-    if lines[index].lstrip().startswith((b")", b"]", b"}")):
-        return True
-    unindented = list(takewhile(lambda line: _is_code(line) and _depth(line) <= depth, lines[index:]))
-    following = next(filter(_is_code, lines[index + len(unindented) :]), b"")
-    return _depth(following) > depth and all(_parses(line.strip()) for line in unindented)
-
-
-def _parses(*lines: bytes) -> bool:
-    try:
-        parse(b"\n".join(lines))
-    except SyntaxError:
-        return False
-    return True
 
 
 def _is_code(line: bytes) -> bool:

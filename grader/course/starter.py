@@ -18,7 +18,7 @@ from grader.course.definitions import parse
 from grader.errors import InputError
 
 TODO = re.compile(rb"# TODO step (\d+)\b")
-MARKER = re.compile(rb"(?m)^ *# (begin step \d+|end step \d+|stub:.*)\n")
+NOT_IN_COURSE = "is not part of your course."  # what a handout says in place of a step that it leaves out
 STATES_A_RULE = re.compile(rb"(?m)^[ \t\"']*\d+\.\d+ ")
 
 

@@ -1,6 +1,5 @@
-"""`update`: takes a newer handout into a student's lab. Their code stays, and the rest is replaced."""
+"""`update`: takes a newer course into a lab. Any file that the learner changed is theirs."""
 
-import ast
 import re
 import tempfile
 import zipfile
@@ -8,70 +7,65 @@ import zlib
 from itertools import count
 from pathlib import Path
 
-import click
-
 from grader.course import Course, Files
-from grader.course.definitions import RULE, definitions_in, parse
-from grader.course.docstrings import docstrings_in, with_docstrings
+from grader.course.contents import matching
+from grader.course.fingerprints import (
+    EARLIER_RELEASES,
+    FINGERPRINTS,
+    fingerprint,
+    fingerprints_file,
+    fingerprints_of,
+    read_fingerprints,
+)
 from grader.course.source_files import not_source
-from grader.course.transplant import changed_names, transplant
 from grader.errors import InputError
 from grader.files import write_whole
+from grader.learner.merge import answers_in, merged
 from grader.terminal import say
 
 MAX_FILES, MAX_BYTES = 10_000, 200 * 1024 * 1024
-# Old files of the engine and the steps would still be imported, so they must go.
-REPLACED_WHOLE = re.compile(r"(grader|steps)/(.*\.(py|toml|json|html|css|js|sh|jinja)|.*/(lesson|hints)\.md)")
 NEVER_WRITTEN = re.compile(r"(?i)(^|/)(\.git|\.venv|\.agentlab|__MACOSX|__pycache__|\.DS_Store)(/|$)")
+# An earlier release made these anew for each handout, so no list has their fingerprints.
+MADE_FOR_A_HANDOUT = re.compile(
+    r"README\.md|(grader|steps)/(.*\.(py|toml|json|html|css|js|sh|jinja)|.*/(lesson|hints)\.md)"
+)
 
 
-def update_lab(course: Course, handout: Path, ask: bool) -> None:
-    backups = course.notes_folder / "backups"
-    if course.has_key:
-        raise InputError("This lab has the answer key, so it is not from a handout. Nothing was changed.")
-    members = _read_handout(handout)
-    if ask:
-        question = f"Update {course.root} from {handout.name}? Your code is kept, and a backup is made."
-        click.confirm(question, abort=True)
+def update_lab(course: Course, new: Files) -> None:
+    new = {name: content for name, content in new.items() if name != FINGERPRINTS}
+    given = read_fingerprints(course) or _earlier_fingerprints(course, new)
+    present = {name: content for name in {*new, *given} if (content := course.read(name)) is not None}
+    work, notes = _merged_work(course, new)
+    if ".gitignore" in new and ".gitignore" in present:  # it may be all that keeps a secret out of git
+        work[".gitignore"] = _with_lines_of(present[".gitignore"], new[".gitignore"])
 
-    own, notes = _own_files(course, members)  # read after the question, in case of a save meanwhile
-    wanted = {**own, **{name: content for name, content in members.items() if name not in own}}
-    present = {name: (course.root / name).read_bytes() for name in _affected(course, wanted)}
-    if ".gitignore" in wanted:  # it may be all that keeps a file with a key out of git
-        lines = [*wanted[".gitignore"].splitlines(), *present.get(".gitignore", b"").splitlines()]
-        wanted[".gitignore"] += b"".join(
-            line + b"\n" for line in dict.fromkeys(lines) if line not in wanted[".gitignore"].splitlines()
-        )
-    changed = [name for name in {**wanted, **present} if wanted.get(name) != present.get(name)]
-    for note in notes:
+    theirs = {name for name in present if fingerprint(name, present[name]) != given.get(name)}
+    wanted = work | {name: content for name, content in new.items() if name not in {*work, *theirs}}
+    unwanted = sorted(present.keys() - new.keys() - theirs)  # an old module would still be imported
+    fingerprints = fingerprints_of(new)
+    for name in sorted(theirs & new.keys() - work.keys()):
+        if fingerprints[name] not in (given.get(name), fingerprint(name, present[name])):
+            write_whole(course.notes_folder / "new" / name, new[name])
+            notes.append(f"You changed {name}, so it is kept. The new version is .agentlab/new/{name}.")
+            fingerprints[name] = given.get(name, "")  # so that the next update says it again
+    wanted[FINGERPRINTS] = fingerprints_file(fingerprints)
+
+    changed = {name: content for name, content in wanted.items() if content != course.read(name)}
+    if changed.keys() - {FINGERPRINTS} or unwanted:
+        backup = _back_up(course, {name: present[name] for name in [*changed, *unwanted] if name in present})
+        number = len(changed.keys() - {FINGERPRINTS}) + len(unwanted)
+        notes.append(f"Updated {number} file{'s' * (number != 1)}. Your files as they were: {backup}")
+    for name in unwanted:
+        (course.root / name).unlink()
+    for name, content in changed.items():  # the work is first and the fingerprints last, so it can run again
+        write_whole(course.root / name, content)
+    if "requirements.lock" in changed:
+        notes.append("The packages have changed. make and uv install them. With pip, run its install again.")
+    for note in notes or ["Your lab is up to date. Nothing was changed."]:
         say(note)
-    if not changed:
-        say("Your lab is up to date. Nothing was changed.")
-        return
-
-    backup = next(path for number in count(1) if not (path := backups / f"update-{number}").exists())
-    for name in present.keys() & {*changed, *own}:
-        write_whole(backup / name, present[name])
-    for name in changed:  # the student's files come first: after an interruption, the old starter is gone
-        if name in wanted:
-            write_whole(course.root / name, wanted[name])
-        else:
-            (course.root / name).unlink()
-    say(f"Updated {len(changed)} file{'s' * (len(changed) != 1)}. Your code is kept.")
-    say(f"Your files as they were: {backup.relative_to(course.root)}")
 
 
-def _affected(course: Course, wanted: Files) -> list[str]:
-    names = [
-        path.relative_to(course.root).as_posix()
-        for top in ("grader", "steps")
-        for path in (course.root / top).rglob("*")
-    ]
-    names = [*wanted, *filter(REPLACED_WHOLE.fullmatch, names)]
-    return [name for name in dict.fromkeys(names) if (course.root / name).is_file()]
-
-
-def _read_handout(path: Path) -> Files:
+def read_handout(path: Path) -> Files:
     """The zip's files, without a folder that wraps them all."""
     try:
         with zipfile.ZipFile(path) as archive:
@@ -90,54 +84,60 @@ def _read_handout(path: Path) -> Files:
     if len(tops) != 1 or f"{min(tops)}Makefile" not in members:
         raise InputError(f"{path} is not a handout of this lab. Nothing was changed.")
     [top] = tops
+    if top + FINGERPRINTS not in members:
+        raise InputError(f"{path} is a handout of an earlier release. Ask your instructor for a new one.")
     return {name.removeprefix(top): content for name, content in members.items() if name.startswith(top)}
 
 
-def _own_files(course: Course, members: Files) -> tuple[Files, list[str]]:
-    """The student's files as they should be, and a note for each that could not be refreshed."""
-    with tempfile.TemporaryDirectory() as folder:
-        for name in filter(re.compile(r"steps/[^/]+/step\.toml").fullmatch, members):
-            write_whole(Path(folder, name), members[name])
-        files = dict.fromkeys([*course.files, *Course(Path(folder)).files])
-    own, notes = {}, []
-    for file in files:
-        if file in members and (course.root / file).is_file():
-            mine, old = (course.root / file).read_bytes(), course.starter_path(file)
-            own[file] = mine
-            try:
-                own[file] = refreshed(mine, old.read_bytes() if old.is_file() else b"", members[file])
-            except (SyntaxError, InputError):
-                cause = (
-                    not_source(file, mine) or f"{file} has a syntax error, or lacks a class of the starter."
-                )
-                notes.append(f"{cause} It was left as it is. Fix it, then update again to get the new rules.")
-    return own, notes
-
-
-def refreshed(mine: bytes, old: bytes, new: bytes) -> bytes:
-    """The student's file with the new rules, and the new version of each part that they did not touch."""
-    if mine.splitlines() in (old.splitlines(), new.splitlines()):
-        return new
-    ruled = {
-        name
-        for starter in (old, new)
-        for name, definition in definitions_in(starter).items()
-        if RULE.search(definition.docstring)
+def _earlier_fingerprints(course: Course, new: Files) -> dict[str, str]:
+    """Of the files that are still as release 1.0 or 2.0 gave them."""
+    released = set(new.get(EARLIER_RELEASES, b"").decode().split())
+    folders = {name.partition("/")[0] for name in new if "/" in name}
+    names = matching(course.root, [f"{folder}/**/*" for folder in folders]) | new.keys()
+    present = fingerprints_of({name: content for name in names if (content := course.read(name)) is not None})
+    return {
+        name: each
+        for name, each in present.items()
+        if each in released or (course.is_handout and MADE_FOR_A_HANDOUT.fullmatch(name))
     }
-    rules = {name: text for name, text in docstrings_in(new).items() if name in ruled}
-    mine, old = with_docstrings(mine, rules), with_docstrings(old, rules)
-    mine = _with_new_introduction(mine, old, new)
-    removed = definitions_in(old).keys() - definitions_in(mine).keys()
-    touched = {*changed_names(old, mine), *removed}
-    merged = transplant(mine, new, [name for name in changed_names(old, new) if name not in touched])
-    parse(merged)
-    return merged
 
 
-def _with_new_introduction(mine: bytes, old: bytes, new: bytes) -> bytes:
-    """The file's own docstring has the terms that all rules use. If the student changed it, it stays."""
-    before, after = (ast.get_docstring(parse(each), clean=False) for each in (old, new))
-    if not before or not after:
-        return mine
-    newline = b"\r\n" if b"\r\n" in mine else b"\n"
-    return mine.replace(before.encode().replace(b"\n", newline), after.encode().replace(b"\n", newline), 1)
+def _merged_work(course: Course, new: Files) -> tuple[Files, list[str]]:
+    """The files that the learner writes, as they should be. If one cannot be merged, nothing is updated."""
+    work, notes = {}, []
+    for file, starter in _starter_names(new).items():
+        if (mine := course.read(file)) is None:
+            continue
+        old = course.read(starter) or b""
+        try:
+            work[file] = merged(mine, old, new[file])
+        except (InputError, SyntaxError) as error:
+            cause = not_source(file, mine) or f"{file} cannot take its corrections. {error}"
+            raise InputError(f"{cause} Nothing was changed. Fix that, then update again.") from None
+        if answers := answers_in(new[file], old):
+            notes.append(
+                f"{starter} now has code for {', '.join(answers)}. Copy it to {file} if you want it."
+            )
+    return work, notes
+
+
+def _starter_names(new: Files) -> dict[str, str]:
+    """Each file that a learner writes in the new course, with its starter."""
+    with tempfile.TemporaryDirectory() as folder:
+        for name in filter(re.compile(r"steps/.*(step|course)\.toml|.*/__init__\.py").fullmatch, new):
+            write_whole(Path(folder, name), new[name])
+        course = Course(Path(folder))
+        return {file: course.name_of(course.starter_path(file)) for file in course.files if file in new}
+
+
+def _with_lines_of(mine: bytes, new: bytes) -> bytes:
+    """Theirs come last, since a later line of .gitignore wins."""
+    return b"".join(line + b"\n" for line in new.splitlines() if line not in mine.splitlines()) + mine
+
+
+def _back_up(course: Course, files: Files) -> str:
+    folders = (course.notes_folder / "backups" / f"update-{number}" for number in count(1))
+    folder = next(each for each in folders if not each.exists())
+    for name, content in files.items():
+        write_whole(folder / name, content)
+    return course.name_of(folder)

@@ -73,8 +73,6 @@ def run_agent(client: "anthropic.Anthropic", question: str) -> tuple[str, list[s
     10.6 `log` is a list with a line for each call, failed ones too: its step number (which request it
         came from, counted from 1), its tool, its input and its output.
     """
-    # begin step 10
-    # stub: raise NotImplementedError("Step 10 is not written yet. Its lesson: agentlab lesson 10")
     schemas = {definition["name"]: definition["input_schema"] for definition in TOOL_DEFINITIONS}
 
     def outcome_of(name: str, args: Any) -> dict[str, Any]:
@@ -106,7 +104,6 @@ def run_agent(client: "anthropic.Anthropic", question: str) -> tuple[str, list[s
                 log.append(f"step {step}: {block.name}({block.input}) -> {outcome['content']}")
         messages.append({"role": "user", "content": results})
     return f"The run was stopped after {MAX_STEPS} requests, with no answer.", log
-    # end step 10
 
 
 if __name__ == "__main__":

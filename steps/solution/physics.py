@@ -31,19 +31,15 @@ def two_body_decay_momentum(M: float, m1: float, m2: float) -> str:
     8.2 For an impossible decay (M not above 0, a negative mass, or M below m1 + m2), raise a
         ValueError with a message of your own, which a model could act on.
     """
-    # begin step 8
-    # stub: raise NotImplementedError("Step 8 is not written yet. Its lesson: agentlab lesson 8")
     if M <= 0 or m1 < 0 or m2 < 0:
         raise ValueError("M must be above 0, and m1 and m2 cannot be negative. All are masses in GeV.")
     if m1 + m2 > M:
         raise ValueError(f"A mass of {M} GeV cannot decay to {m1 + m2} GeV. Is M the parent's mass?")
     momentum = math.sqrt((M**2 - (m1 + m2) ** 2) * (M**2 - (m1 - m2) ** 2)) / (2 * M)
     return f"{momentum:.4f} GeV"
-    # end step 8
 
 
 DECAY_SPEC: dict[str, Any] = {
-    # begin step 8
     "type": "function",
     "function": {
         "name": "two_body_decay_momentum",
@@ -59,7 +55,6 @@ DECAY_SPEC: dict[str, Any] = {
             "additionalProperties": False,
         },
     },
-    # end step 8
 }
 """Step 8, the spec: all that the model will ever know of your tool.
 
@@ -83,18 +78,14 @@ def search_docs(query: str) -> str:
     9.3 When nothing matches, return a message that quotes the query (of a long one, at least the
         first 100 characters), so that the model can try other words.
     """
-    # begin step 9
-    # stub: raise NotImplementedError("Step 9 is not written yet. Its lesson: agentlab lesson 9")
     passages = retrieve(query, 3)
     if not passages:
         return f"Nothing in the notes matches {query[:200]!r}. Try other words."
     found = "\n\n".join(f"[{passage['source']}] {passage['text']}" for passage in passages)
     return found[:MAX_SEARCH_CHARS]
-    # end step 9
 
 
 SEARCH_SPEC: dict[str, Any] = {
-    # begin step 9
     "type": "function",
     "function": {
         "name": "search_docs",
@@ -106,7 +97,6 @@ SEARCH_SPEC: dict[str, Any] = {
             "additionalProperties": False,
         },
     },
-    # end step 9
 }
 """Step 9, the spec.
 

@@ -18,6 +18,7 @@ from grader.classroom.reading.course_tables import (
     Caps,
     Deadline,
     Extension,
+    Handout,
     Milestone,
     Name,
     Points,
@@ -54,6 +55,7 @@ class CourseFile(Table):
     milestones: list[Milestone] = []
     extensions: list[Extension] = []
     adjustments: list[Adjustment] = []
+    handout: Handout = Handout()
 
     @property
     def scoring(self) -> Scoring:

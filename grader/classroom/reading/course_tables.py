@@ -44,6 +44,11 @@ class Milestone(Table):
     manual: dict[Name, Points] | None = None
 
 
+class Handout(Table):
+    answers: list[Name] = []  # steps that are not graded, whose finished code students get
+    add: list[Name] = []  # files, or patterns, from the top of the lab
+
+
 class Extension(Table):
     student: Name
     due: Time
