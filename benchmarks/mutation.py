@@ -14,10 +14,10 @@ import tomli
 from cosmic_ray.mutating import mutate_code
 from cosmic_ray.plugins import get_operator, operator_names
 
+from grader.authoring.starters import MARKED_BODY
 from grader.checking.runner import Runner
 from grader.course import Course, Step, find_course
 from grader.course.definitions import parse
-from grader.course.stubs import MARKED_BODY
 
 SURVIVORS = Path(__file__).with_name("survivors")
 

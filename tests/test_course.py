@@ -9,8 +9,6 @@ import pytest
 
 import transcripts
 from grader.authoring.verify import verify
-from grader.course.stubs import cut
-from grader.errors import InputError
 from tests.helpers import COURSE, ROOT, installed
 
 RULES_BY_STEP = [3, 4, 10, 3, 7, 6, 3, 5, 5, 6]
@@ -40,11 +38,6 @@ def test_every_check_cites_a_rule_in_the_stub_and_every_rule_has_a_check(runner,
     stated = {number for number, rule in COURSE.rules.items() if rule.step == step}
     assert stated == {f"{step}.{number}" for number in range(1, count + 1)}
     assert {check.rule for check in runner.suites.checks(COURSE.step(step))} == stated
-
-
-def test_a_stray_marker_cannot_put_a_solution_in_the_starter():
-    with pytest.raises(InputError, match="unmatched"):
-        cut("def f():\n    # begin step 1\n    return 1\n    # end step 2\n", ())
 
 
 @pytest.mark.parametrize("name", transcripts.names())

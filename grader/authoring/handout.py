@@ -13,6 +13,7 @@ from grader.authoring.copies import (
     starter_members,
 )
 from grader.authoring.hidden_checks import without_hidden_checks
+from grader.authoring.starters import require_fresh_starter
 from grader.checking.syllabus import SYLLABUS, Milestone, Syllabus
 from grader.classroom.reading.course_file import CourseFile
 from grader.classroom.reading.course_tables import Deadline
@@ -30,6 +31,8 @@ COURSE_FILE_SECRETS = re.compile(rb"(?m)^\W*(seed\W*=|extensions\b|adjustments\b
 
 def handout_members(course: Course, settings: CourseFile | None = None) -> tuple[Files, list[str]]:
     """What students get, and notices for the instructor."""
+    if course.has_key:
+        require_fresh_starter(course)  # or a starter with an answer in it would go out
     choices = settings or CourseFile()
     graded = list(choices.weights(course)) if choices.steps or choices.milestones else course.steps
     answered = _answered_steps(course, choices)
@@ -38,9 +41,9 @@ def handout_members(course: Course, settings: CourseFile | None = None) -> tuple
 
     starter = _starter(course, kept, answered)
     members = _declared_members(course, kept, starter, _added_files(course, choices.handout.add))
-    members |= scaffold_members(course)
+    members |= scaffold_members(course) | engine_members()
+    members |= {name: project_file(course, name) for name in PROJECT_FILES}
     refuse_answers_in(course, members, allowed=course.starter() | _with_answers(course, answered))
-    members |= engine_members() | {name: project_file(course, name) for name in PROJECT_FILES}
     if settings:
         members |= _fitted_to(_syllabus(course, settings), course, kept, members)
     members[FINGERPRINTS] = fingerprints_file(fingerprints_of(members))

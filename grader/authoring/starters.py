@@ -11,7 +11,7 @@ from grader.terminal import say
 # Up to release 2.0, a key held each answer between markers, and its stub in comments.
 MARKED_BODY = re.compile(
     rb"^(?P<indent> *)# begin step (?P<step>\d+)\n(?P<stub>(?: *# stub: .*\n)*)"
-    rb"(?P<answer>(?:(?! *# (?:begin|end) step ).*\n)*) *# end step (?P=step)$\n?",
+    rb"(?P<solution>(?:(?! *# (?:begin|end) step ).*\n)*) *# end step (?P=step)$\n?",
     re.MULTILINE,
 )
 
@@ -35,7 +35,7 @@ def _move_marked_stubs(course: Course, file: str) -> None:
     if not OLD_MARKER.search(key := read_source(path)):
         return
     starter = MARKED_BODY.sub(rb"\g<indent># TODO step \g<step>\n\g<stub>", key)
-    plain_key = MARKED_BODY.sub(rb"\g<answer>", key)
+    plain_key = MARKED_BODY.sub(rb"\g<solution>", key)
     if stray := OLD_MARKER.search(plain_key):  # left alone, it would put an answer in the starter
         raise InputError(f"{course.name_of(path)}: the marker `{stray[1].decode()}` is unmatched.")
     write_whole(course.starter_path(file), re.sub(rb"(?m)^( *)# stub: ", rb"\1", starter))

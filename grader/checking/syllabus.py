@@ -77,7 +77,7 @@ def read_syllabus(course: Course) -> Syllabus:
             fields["late_policy"],
         )
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        raise InputError(f"{path} is damaged. To get it back, run: agentlab update HANDOUT.zip") from None
+        raise InputError(f"{path} is damaged. Delete it, then run: agentlab update HANDOUT.zip") from None
 
 
 def _scoring_of_version_1(version: int, **scoring: Any) -> dict[str, Any]:

@@ -13,8 +13,8 @@ def merged(mine: bytes, old: bytes, new: bytes) -> bytes:
     """The learner's file with the new rules, and the new version of each part that they did not touch."""
     if old.splitlines() == new.splitlines():
         return mine
-    answers = answers_in(new, old)
-    if not answers and mine.splitlines() in (old.splitlines(), new.splitlines()):
+    answers, withdrawn = answers_in(new, old), answers_in(old, new)  # working code never becomes a stub
+    if not (answers or withdrawn) and mine.splitlines() in (old.splitlines(), new.splitlines()):
         return new
     if error := syntax_error_in(mine):
         raise InputError(f"Line {error.lineno} has a syntax error ({error.msg}).")
@@ -23,7 +23,7 @@ def merged(mine: bytes, old: bytes, new: bytes) -> bytes:
     mine, old = with_docstrings(mine, rules), with_docstrings(old, rules)
     mine = _with_new_introduction(mine, old, new)
     removed = definitions_in(old).keys() - definitions_in(mine).keys()
-    theirs = {*changed_names(old, mine), *removed, *answers}
+    theirs = {*changed_names(old, mine), *removed, *answers, *withdrawn}
     return transplant(mine, new, [name for name in changed_names(old, new) if name not in theirs])
 
 

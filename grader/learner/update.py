@@ -27,7 +27,7 @@ MAX_FILES, MAX_BYTES = 10_000, 200 * 1024 * 1024
 NEVER_WRITTEN = re.compile(r"(?i)(^|/)(\.git|\.venv|\.agentlab|__MACOSX|__pycache__|\.DS_Store)(/|$)")
 # An earlier release made these anew for each handout, so no list has their fingerprints.
 MADE_FOR_A_HANDOUT = re.compile(
-    r"README\.md|(grader|steps)/(.*\.(py|toml|json|html|css|js|sh|jinja)|.*/(lesson|hints)\.md)"
+    r"README\.md|grader/.*|steps/(course\.toml|syllabus\.json|starter/.*|\d[^/]*/(step\.toml|test_.*\.py))"
 )
 
 
@@ -44,10 +44,10 @@ def update_lab(course: Course, new: Files) -> None:
     unwanted = sorted(present.keys() - new.keys() - theirs)  # an old module would still be imported
     fingerprints = fingerprints_of(new)
     for name in sorted(theirs & new.keys() - work.keys()):
-        if fingerprints[name] not in (given.get(name), fingerprint(name, present[name])):
+        if fingerprints[name] != fingerprint(name, present[name]):
             write_whole(course.notes_folder / "new" / name, new[name])
-            notes.append(f"You changed {name}, so it is kept. The new version is .agentlab/new/{name}.")
-            fingerprints[name] = given.get(name, "")  # so that the next update says it again
+            notes.append(f"You changed {name}, so it is kept. The course's version is .agentlab/new/{name}.")
+            fingerprints[name] = given.get(name, "")  # if they undo their change, the file is renewed
     wanted[FINGERPRINTS] = fingerprints_file(fingerprints)
 
     changed = {name: content for name, content in wanted.items() if content != course.read(name)}
