@@ -4,6 +4,7 @@ import pytest
 from hypothesis import settings
 
 from grader.authoring.copies import lay_out
+from grader.authoring.handout import handout_members
 from grader.checking.runner import Runner
 from tests.helpers import COURSE
 
@@ -18,6 +19,12 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 def runner():
     with Runner(COURSE) as runner:
         yield runner
+
+
+@pytest.fixture(scope="session")
+def handout():
+    """The files of a handout that was made with no course file."""
+    return handout_members(COURSE)[0]
 
 
 @pytest.fixture

@@ -165,15 +165,15 @@ def _notices(course: Course, members: Files, needed: list[Step], answered: list[
         yield f"As handout.answers asks, the handout has the answer to these steps: {_numbers(answered)}."
     if needed:
         yield (
-            f"Your steps build on these steps: {_numbers(needed)}. The handout has their stubs, with no points. "
-            f"To give students the finished code, put `answers = [{_numbers(needed)}]` under [handout] "
-            "in the course file."
+            f"Your steps build on these steps: {_numbers(needed)}. The handout has their stubs, with no "
+            f"points. To give students the finished code, put `answers = [{_numbers(needed)}]` under "
+            "[handout] in the course file."
         )
     present = matching(course.root, [f"{folder}/**/*" for folder in course.folders])
     unlisted = present - set(members) - read_declaration(course).instructors_only - course.given_files
     left_out = [name for name in sorted(unlisted) if "/." not in name]
     if left_out:
-        yield "These files were left out. To hand one out, list it in `add` under [handout] in the course file:"
+        yield "Left out. To hand a file out, list it in `add` under [handout] in the course file:"
         yield from (f"  {name}" for name in left_out)
 
 

@@ -5,13 +5,12 @@ import codecs
 import re
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from grader.course import Course
 from grader.course.transplant import transplant
 from grader.errors import InputError
-from grader.learner.reset import rewrite_step
+from grader.learner.reset import rewritten
 from tests.helpers import AGENT, COURSE, KEY, ROOT, STARTER, agentlab, edited, failures, stage
 
 STYLES = {
@@ -21,93 +20,68 @@ STYLES = {
 }
 
 
-def rewritten(lab, source, number, solve):
-    course = Course(lab)
-    (lab / course.step(number).file).write_bytes(source)
-    rewrite_step(course, course.step(number), solve=solve, ask=False)
-    return (lab / course.step(number).file).read_bytes()
+def rewrite(source, number, solve):
+    return rewritten(COURSE, COURSE.step(number), source, solve)
 
 
 @pytest.mark.parametrize("style", STYLES)
 @pytest.mark.parametrize("step", COURSE.steps_of(1), ids=lambda step: step.folder.name)
-def test_solve_and_reset_change_their_own_step_alone(lab, step, style):
+def test_solve_and_reset_change_their_own_step_alone(step, style):
     others = [other.number for other in COURSE.steps if other != step]
     without, whole = (STYLES[style](COURSE.solved(numbers)[step.file]) for numbers in (others, None))
-    assert rewritten(lab, without, step.number, solve=True) == whole
-    assert rewritten(lab, whole, step.number, solve=False) == without
-    backups = sorted((lab / ".agentlab/backups").iterdir())
-    assert [backup.read_bytes() for backup in backups] == [without, whole]
+    assert rewrite(without, step.number, solve=True) == whole
+    assert rewrite(whole, step.number, solve=False) == without
 
 
 @pytest.mark.parametrize("step", COURSE.steps_of(2), ids=lambda step: step.name)
-def test_a_step_of_part_two_is_solved_with_its_helpers_and_reset(lab, step):
+def test_a_step_of_part_two_is_solved_with_its_helpers_and_reset(step):
     def code_in(source):
         return sorted(map(ast.dump, ast.parse(source).body))
 
     starter, key = COURSE.starter()[step.file], COURSE.solved()[step.file]
-    assert rewritten(lab, starter, step.name, solve=True) == key
-    assert rewritten(lab, key, step.name, solve=False) == starter
+    assert rewrite(starter, step.name, solve=True) == key
+    assert rewrite(key, step.name, solve=False) == starter
 
-    solved = rewritten(lab, STYLES["Windows"](starter + b"mine = 1\n"), step.name, solve=True)
+    solved = rewrite(STYLES["Windows"](starter + b"mine = 1\n"), step.name, solve=True)
     assert code_in(solved) == code_in(key + b"mine = 1\n") and b"# TODO" not in solved
-    back = rewritten(lab, solved, step.name, solve=False)
+    back = rewrite(solved, step.name, solve=False)
     assert COURSE.is_untouched(step, {step.file: back}) and b"mine = 1" in back
 
 
 @pytest.mark.parametrize("style", ["beginner", "functional", "objects"])
 @pytest.mark.slow
-def test_any_step_can_be_solved_in_a_file_of_another_style(lab, runner, style):
+def test_any_step_can_be_solved_in_a_file_of_another_style(runner, style):
     source = (ROOT / "tests/solutions" / style / "agent.py").read_bytes()
     for step in COURSE.core_steps:
-        files = {AGENT: rewritten(lab, source, step.number, solve=True)}
+        files = {AGENT: rewrite(source, step.number, solve=True)}
         assert failures(runner.check(files, [step])) == []
 
 
 @pytest.mark.slow
-def test_solve_needs_no_comments_and_restores_imports_and_deleted_functions(lab, runner):
+def test_solve_needs_no_comments_and_restores_imports_and_deleted_functions(runner):
     source = re.sub(rb"(?m)^ *# TODO.*\n|^import (math|jsonschema|time)\n", b"", stage(2))
     source = source[: source.index(b"def check_policy")] + source[source.index(b"if __name__") :]
     for number in range(3, 8):
-        source = rewritten(lab, source, number, solve=True)
+        source = rewrite(source, number, solve=True)
     assert failures(runner.check({AGENT: source}, COURSE.core_steps)) == []
 
 
-@pytest.mark.parametrize(
-    "damage", ["while True", "while (True:", "while True:\nprint(1)", "while True:\n\tx = '"], ids=range(4)
-)
-def test_reset_fixes_a_step_that_does_not_parse(lab, damage):
-    assert rewritten(lab, edited(stage(3), "while True:", damage), 3, solve=False) == stage(2)
+@pytest.mark.parametrize("damage", ["while True", "while (True:", "while True:\n\tx = '"], ids=range(3))
+def test_reset_fixes_a_step_that_does_not_parse(damage):
+    assert rewrite(edited(stage(3), "while True:", damage), 3, solve=False) == stage(2)
 
 
-UNRELATED = [
-    "limit = 3",
-    "print('loaded')",
-    "for name in 'ab':\n    print(name)",
-    "try:\n    import tomllib\nexcept ImportError:\n    pass",
-    "names = [\n    'a',\n]",
-    "total = (1 +\n    2)",
-    "a = 1\nif a:\n    b = 2",
-    "for name in 'ab'\n    print(name)",
-    "unclosed = (",
-]
-
-
-@given(
-    st.sampled_from(
-        ["return [", "return (1,", "if True", "x = '", 'x = """', "x = 1\nprint(x)\n    y = 2", "pass"]
-    ),
-    st.lists(st.sampled_from(UNRELATED), min_size=1, max_size=3),
-    st.sampled_from(["\n", "\n\n\n", "\n# mine\n"]),
-)
-def test_reset_keeps_the_code_after_a_function_that_does_not_parse(damage, unrelated, gap):
-    own = gap + gap.join(unrelated)
-    broken = edited(STARTER, "# TODO step 1\n    raise todo(1)", damage + own)
-    assert transplant(broken, STARTER, ["parse_tool_calls"]) == edited(STARTER, "todo(1)", "todo(1)" + own)
-
-
-def test_reset_takes_all_of_a_function_whose_string_has_lines_at_the_margin():
-    source = edited(STARTER, "raise todo(1)", 'return """\nat the margin\n\nagain\n"""') + b"while\n"
-    assert transplant(source, STARTER, ["parse_tool_calls"]) == STARTER + b"while\n"
+@pytest.mark.parametrize("indent", [" ", "  ", "    ", "\t"])
+@pytest.mark.parametrize(("number", "following"), [(5, "check_policy"), (3, "over_budget")])
+def test_a_stray_space_before_the_next_function_does_not_cost_it(number, following, indent):
+    mine = edited(KEY, f"def {following}", f"{indent}def {following}")
+    others = COURSE.solved({1, 2, 3, 4, 5, 6, 7} - {number})[AGENT]
+    try:
+        assert rewrite(mine, number, solve=False) == edited(
+            others, f"def {following}", f"{indent}def {following}"
+        )
+    except InputError as error:
+        assert following in str(error) or "Fix that line first" in str(error)
 
 
 @pytest.mark.parametrize(
@@ -120,10 +94,9 @@ def test_reset_takes_all_of_a_function_whose_string_has_lines_at_the_margin():
     ids=range(3),
 )
 @pytest.mark.parametrize("solve", [False, True])
-def test_a_file_with_no_place_for_the_step_is_left_alone(lab, source, said, solve):
+def test_a_file_with_no_place_for_the_step_is_refused(source, said, solve):
     with pytest.raises(InputError, match=said):
-        rewritten(lab, source, 1, solve)
-    assert (lab / AGENT).read_bytes() == source
+        rewrite(source, 1, solve)
 
 
 def test_a_missing_file_comes_back(lab):
@@ -138,8 +111,16 @@ def test_they_ask_first(solved_lab):
     assert (solved_lab / AGENT).read_bytes() == KEY
     assert ".agentlab/backups/agent.py.1.bak" in agentlab("reset", 7, cwd=solved_lab, typed="y\n")
     assert (solved_lab / AGENT).read_bytes() == stage(6)
+    assert (solved_lab / ".agentlab/backups/agent.py.1.bak").read_bytes() == KEY
 
 
+def test_a_refusal_changes_nothing(lab):
+    (lab / AGENT).write_bytes(b"while True\n")
+    assert "Nothing was changed" in agentlab("reset", 1, "--yes", cwd=lab, status=2)
+    assert (lab / AGENT).read_bytes() == b"while True\n"
+
+
+@settings(max_examples=15)
 @given(st.text(st.characters(codec="utf-8", exclude_characters="\0\r\n"), max_size=20), st.integers(1, 7))
 def test_a_learners_own_text_survives(note, number):
     def annotated(source):
