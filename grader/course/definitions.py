@@ -71,11 +71,13 @@ def syntax_error_in(source: bytes) -> SyntaxError | None:
     return None
 
 
+@lru_cache(maxsize=8)
 def definitions_in(source: str | bytes) -> dict[str, Definition]:
     """Where a name is defined twice the later one counts, as it does for Python."""
     return {definition.name: definition for definition in _definitions(parse(source).body, "")}
 
 
+@lru_cache(maxsize=8)
 def imports_in(source: bytes) -> dict[str, bytes]:
     """For each name that the file imports, a statement that imports that name alone."""
     found = {}

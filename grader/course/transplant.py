@@ -10,6 +10,13 @@ from grader.errors import InputError
 
 TELLING_LINE_CHARS = 25  # a shorter line, such as `return None`, could be from any function
 FUNCTION = re.compile(rb"(?m)^[ \t]*(?:async )?(?:def|class) +(\w+)")
+OPENS_OTHER_CODE = re.compile(rb"\n\s*\n[ \t]*(@|if __name__)")
+AFTER_THE_RETURN = re.compile(
+    rb"""^[ ]{4}return\b.*\n (?:[ ]{4}[ )\]}].*\n)*  # a function's last statement,
+    \s*\n (?:[ ]*\#(?![ ]TODO).*\n)*  # a gap,
+    [ ]{4}(?!\#|raise[ ]todo)\S  # and more code, other than the stub that the learner left there""",
+    re.MULTILINE | re.VERBOSE,
+)
 
 
 def changed_names(before: bytes, after: bytes) -> list[str]:
@@ -71,19 +78,18 @@ class _Target:
         """What else lies in these lines, as when its `def` was indented too far, mistyped or deleted."""
         text, present = text_of(self.source, own), self.definitions()
         inner = [name.decode() for name in FUNCTION.findall(text)[1:]]
-        try:
-            if len(parse(text).body) > 1:
-                return "Another statement"
-        except SyntaxError:
-            if inner and not own.code:
-                return inner[0]
+        if syntax_error_in(text):
+            if not own.code and (inner or OPENS_OTHER_CODE.search(text)):
+                return inner[0] if inner else "Another statement"
+        elif len(parse(text).body) > 1:
+            return "Another statement"
         expected = b"".join(text_of(self.donor, self.offered[name]) for name in names)
         for name in self.offered.keys() - present.keys() - set(names):
             lines = {line.strip() for line in text_of(self.donor, self.offered[name]).splitlines()}
             telling = {line for line in lines if len(line) >= TELLING_LINE_CHARS and line not in expected}
             if name.rpartition(".")[2] in inner or any(line in text for line in telling):
                 return name
-        return None
+        return "The code after its `return`" if AFTER_THE_RETURN.search(text) else None
 
     def put(self, name: str) -> None:
         text, present, order = text_of(self.donor, self.offered[name]), self.definitions(), list(self.offered)

@@ -1,7 +1,7 @@
 """Release 2.0, frozen. What users stored with it must open in every later release, so never edit handout.zip.
 
-It is a handout for steps 3, 4, 5 and 21, less most of the engine and the docs. Its lab/agent.py has the answer
-to steps 1, 2, 6 and 7, as 2.0 gave it.
+It is a handout for steps 3, 4, 5 and 21, less most of the engine and the docs. Its lab/agent.py has the
+answer to steps 1, 2, 6 and 7, as 2.0 gave it.
 """
 
 import zipfile

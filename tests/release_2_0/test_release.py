@@ -9,6 +9,7 @@ from grader.checking.syllabus import read_syllabus
 from grader.cli import agentlab as command_group
 from grader.course import Course
 from grader.course.definitions import imports_in
+from grader.course.fingerprints import FINGERPRINTS
 from grader.learner.update import update_lab
 from tests.helpers import AGENT, COURSE, agentlab, run, unwrapped, write_files, zipped
 from tests.release_2_0 import HANDOUT
@@ -82,7 +83,8 @@ def test_what_its_stubs_and_its_notebook_import_is_still_there():
     cells = [cell for cell in json.loads(HANDOUT[NOTEBOOK])["cells"] if cell["cell_type"] == "code"]
     sources = ["".join(cells[0]["source"]).encode(), *(HANDOUT[f] for f in COURSE.files if f in HANDOUT)]
     lines = {line for source in sources for line in imports_in(source).values()}
-    script = b"".join(line for line in sorted(lines) if not line.startswith(b"from mcp "))  # an extra
+    absent = (b"from mcp ", b"from support.mentions ")  # an extra, and the helper of a rule that is gone
+    script = b"".join(line for line in sorted(lines) if not line.startswith(absent))
     assert b"from fake_client import fake_client" in script and b"from given import todo" in script
     assert run([sys.executable, "-c", script.decode()], COURSE.root / "lab") == ""
 
@@ -101,7 +103,7 @@ def test_an_update_keeps_the_learners_files_and_leaves_nothing_stale(tmp_path, h
     assert course.read(AGENT).endswith(b"# mine\n") and b"# TODO step 1" not in course.read(AGENT)
     assert [name for name in HANDOUT.keys() - handout.keys() if course.read(name) is not None] == []
     differ = [name for name in handout if course.read(name) != handout[name]]
-    assert [name for name in differ if name not in {*own, *COURSE.files, ".gitignore"}] == []
+    assert [name for name in differ if name not in {*own, *COURSE.files, ".gitignore", FINGERPRINTS}] == []
 
 
 @pytest.mark.slow

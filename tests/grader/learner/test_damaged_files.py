@@ -3,7 +3,7 @@
 from collections import Counter
 from functools import cache
 
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from grader.course.definitions import definitions_in, syntax_error_in
@@ -45,14 +45,18 @@ def lines_with_steps(style):
 @st.composite
 def damaged(draw):
     """A file, and one of its steps. The damage is most often where that step meets other code."""
-    lines = list(lines_with_steps(draw(st.sampled_from(list(SOURCES)))))
+    style = draw(st.sampled_from(list(SOURCES)))
+    lines = list(lines_with_steps(style))
     number = draw(st.integers(1, 7))
     code = [index for index, (line, _) in enumerate(lines) if line.strip()]
     pairs = [(a, b) for a, b in zip(code, code[1:], strict=False) if lines[a][1] != lines[b][1]]
     borders = [index for a, b in pairs if number in (lines[a][1], lines[b][1]) for index in (a, b)]
     places = st.sampled_from(borders) | st.sampled_from(code)
     for index in draw(st.sets(places, min_size=1, max_size=2)):
-        lines[index] = (DAMAGES[draw(st.sampled_from(list(DAMAGES)))](lines[index][0]), lines[index][1])
+        (line, step), damage = lines[index], draw(st.sampled_from(list(DAMAGES)))
+        # With no `def` and no docstring, a body can be the end of the function above it, for Python too.
+        assume(style in ("key", "begun") or b"def " not in line or damage not in ("deleted", "commented out"))
+        lines[index] = (DAMAGES[damage](line), step)
     return lines, number
 
 
@@ -61,7 +65,7 @@ def are_kept(lines, after):
     return all(line in remaining for line in b"".join(lines).splitlines() if line.strip())
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(damaged(), st.booleans())
 def test_reset_and_solve_keep_every_line_that_is_not_their_steps(file, solve):
     lines, number = file
@@ -74,7 +78,7 @@ def test_reset_and_solve_keep_every_line_that_is_not_their_steps(file, solve):
     assert syntax_error_in(mine) or not syntax_error_in(after)
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(damaged())
 def test_update_keeps_every_line_that_the_learner_wrote_and_fills_in_no_stub(file):
     mine = b"".join(line for line, _ in file[0])

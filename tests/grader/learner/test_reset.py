@@ -85,6 +85,25 @@ def test_a_stray_space_before_the_next_function_does_not_cost_it(number, followi
 
 
 @pytest.mark.parametrize(
+    "following",
+    [
+        "    return 1\n\n\n# def mine():\n    return 2",
+        "    pass\n\n    @cache\ndef mine(): ...",
+        "    pass\n\n    if __name__:\n    1",
+    ],
+)
+def test_code_that_ran_into_a_step_is_not_taken_for_part_of_it(following):
+    with pytest.raises(InputError, match="seems to have run into parse_tool_calls"):
+        rewrite(edited(STARTER, "    raise todo(1)", following), 1, solve=False)
+
+
+def test_a_stub_that_is_left_below_the_learners_code_goes_with_it():
+    assert (
+        rewrite(edited(STARTER, "# TODO step 1", "return []\n\n    # TODO step 1"), 1, solve=False) == STARTER
+    )
+
+
+@pytest.mark.parametrize(
     ("source", "said"),
     [
         (STARTER.decode().encode("utf-16"), "UTF-16"),
