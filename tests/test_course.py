@@ -19,7 +19,7 @@ LAYERS = [
     "checking",
     "learner classroom",
     "authoring",
-    "cli",
+    "api cli",
 ]
 
 

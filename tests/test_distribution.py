@@ -57,12 +57,12 @@ def test_the_handout_holds_no_solution_or_secret_whatever_lies_in_the_instructor
     assert_no_solution_in(members)
     assert not any(SECRET.encode() in content for content in members.values())
     assert members[AGENT] == STARTER and b"make check" in members[".github/workflows/check.yml"]
-    assert "lab/agent_old.py was left out" in said
+    assert "Left out" in said and "lab/agent_old.py" in said
 
 
 @pytest.mark.slow
 def test_the_handout_installs_itself_and_using_it_leaves_git_clean(tmp_path):
-    assert "left out" not in agentlab("handout", "--out", tmp_path / "handout.zip")
+    assert "Left out" not in agentlab("handout", "--out", tmp_path / "handout.zip")
     members = members_of(tmp_path / "handout.zip")
     assert_no_solution_in(members)
     lab = write_files(tmp_path / "my lab", members)

@@ -66,7 +66,7 @@ def mentioned_paths(name: str, content: bytes, import_folders: Iterable[str]) ->
 
 def _module_paths(folder: str, module: str) -> Iterator[str]:
     """For `a.b`: a.py, a/__init__.py, a/b.py and a/b/__init__.py."""
-    path = PurePosixPath(folder)
+    path = "" if folder == "." else folder
     for part in filter(None, module.split(".")):
-        path /= part
+        path = posixpath.join(path, part)
         yield from (f"{path}.py", f"{path}/__init__.py")
