@@ -6,7 +6,7 @@ A course's commands and its trial use `grader.api.commands`.
 
 from grader.checking.clues import Returned, Skipped, blame
 from grader.checking.expect import Mismatch, expect, expect_equal, show
-from grader.sandbox.observation import Event, Fault, Observation
+from grader.sandbox.observation import Event, Fault, Observation, where_in
 from grader.worker.scene import Scene
 from grader.worker.values import plain
 
@@ -23,4 +23,5 @@ __all__ = [
     "expect_equal",
     "plain",
     "show",
+    "where_in",
 ]

@@ -11,14 +11,14 @@ from grader.checking.runner import Runner
 from grader.checking.scoring import Scoring
 from grader.checking.session import Session
 from grader.checking.verdict import Cause, verdict_on
-from grader.course import Course, Files, Step
+from grader.course import Course, Files, Step, find_course
 from grader.course.definitions import parse
 from grader.course.requirements import missing_requirement
 from grader.course.source_files import not_source, source_lines
 from grader.errors import GraderError, InputError
 from grader.files import read_text, write_whole
 from grader.learner.conversation import show_conversation
-from grader.learner.promises import show_breach, show_promises
+from grader.learner.promises import show_breaches, show_promises
 from grader.terminal import (
     bar,
     console,
@@ -48,6 +48,7 @@ __all__ = [
     "bar",
     "console",
     "error_console",
+    "find_course",
     "inert",
     "is_stub",
     "missing_requirement",
@@ -60,7 +61,7 @@ __all__ = [
     "say",
     "say_command",
     "say_labelled",
-    "show_breach",
+    "show_breaches",
     "show_conversation",
     "show_promises",
     "source_lines",

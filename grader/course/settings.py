@@ -27,8 +27,8 @@ def read_settings(path: Path) -> CourseSettings:
         return CourseSettings()
     try:
         fields = tomli.loads(read_text(path))
-        if fields.pop("format_version", 1) != 1:
-            raise InputError(f"{path}: this release reads format_version 1.")
+        if fields.pop("format_version", 2) not in (1, 2):  # version 2 only adds keys
+            raise InputError(f"{path}: this release reads format_version 1 and 2.")
         return CourseSettings(**fields)
     except (ValueError, TypeError, RecursionError) as error:
         raise InputError(f"{path}: {error}") from None

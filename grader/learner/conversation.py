@@ -7,11 +7,11 @@ LINE_CHARS = 700
 MAX_EVENTS = 250
 # A driver may record any kind of event. These have a colour, and the rest are dim.
 STYLES = {
-    "cyan": ("sent",),
+    "cyan": ("customer", "sent"),
     "magenta": ("reply", "reasoning"),
     "green": ("tool", "answer", "returned"),
-    "yellow": ("wait", "denied", "refused", "cut", "stopped", "paid", "cancelled"),
-    "red": ("failure", "server", "prompt"),
+    "yellow": ("wait", "denied", "refused", "cut", "stopped", "ended", "paid", "cancelled"),
+    "red": ("failure", "server", "prompt", "raised", "leak"),
 }
 
 

@@ -8,7 +8,7 @@ from grader.course import Course, Files, Step
 from grader.course.commands import module_for
 from grader.course.requirements import missing_requirement
 from grader.learner.output import FAIL, PASS
-from grader.learner.promises import show_breach, show_promises
+from grader.learner.promises import show_breaches, show_promises
 from grader.terminal import bar, program, say, say_command
 
 Results = dict[int, StepResult]
@@ -108,6 +108,4 @@ def _show_score(total: Score, milestone: Milestone, begun: set[int]) -> None:
 
 
 def _show_breaches(total: Score, begun: set[int]) -> None:
-    for breach in total.breaches:
-        if breach.step in begun:
-            show_breach(breach)
+    show_breaches([breach for breach in total.breaches if breach.step in begun])

@@ -12,19 +12,25 @@ from grader.terminal import program, say, say_command, say_labelled
 WIDTH = 11
 
 
-def show_promises(promises: dict[str, bool]) -> None:
+def show_promises(promises: dict[str, bool], indent: int = 0) -> None:
     marks = [
         (f"✓ {name}   ", "green") if kept else (f"✗ {name}   ", "red") for name, kept in promises.items()
     ]
-    say(("Promises:  ", "bold"), *marks)
+    say(("Promises:  ", "bold"), *marks, indent=indent)
 
 
-def show_breach(breach: Breach, options: str = "") -> None:
-    say_labelled((f"✗ {breach.promise}", "red"), breach.story, width=WIDTH)
-    if breach.where:
-        say_labelled(("at", "dim"), f"{breach.where}\n{breach.code}".strip(), WIDTH, width=4)
-    rule = f", rule {breach.rule}" if breach.rule else ""
-    say_command(f"Step {breach.step}{rule}. See it:", f"{program()} {breach.command}{options}", WIDTH)
+def show_breaches(breaches: list[Breach], options: str = "") -> None:
+    """One story is told once, although it may break several promises."""
+    told: dict[str, list[Breach]] = {}
+    for breach in breaches:
+        told.setdefault(breach.story, []).append(breach)
+    for breach, *others in told.values():
+        also = f" That also breaks {', '.join(each.promise for each in others)}." if others else ""
+        say_labelled((f"✗ {breach.promise}", "red"), breach.story + also, width=WIDTH)
+        if breach.where:
+            say_labelled(("at", "dim"), f"{breach.where}\n{breach.code}".strip(), WIDTH, width=4)
+        rule = f", rule {breach.rule}" if breach.rule else ""
+        say_command(f"Step {breach.step}{rule}. See it:", f"{program()} {breach.command}{options}", WIDTH)
 
 
 def show_trial_so_far(runner: Runner, files: Files, result: StepResult) -> bool:
@@ -44,8 +50,7 @@ def show_trial_so_far(runner: Runner, files: Files, result: StepResult) -> bool:
 
     if found.promises and (breaches or not result.complete):
         say()
-    for breach in breaches:
-        show_breach(breach)
+    show_breaches(breaches)
     if found.promises and not found.breaches:
         say((f"In the trial, your agent keeps its promises as far as step {step.number}.", "green"))
         if result.complete:

@@ -12,9 +12,10 @@ from typing import Any
 from grader.api import Scene, plain
 from steps.harness.agents import build_agent, describe_result, load_agent, replay
 from steps.harness.servers import WatchedServer
+from steps.trial.desk.player import play_day
 from transcripts import Turn
 
-__all__ = ["marathon", "replay", "run"]
+__all__ = ["marathon", "play_day", "replay", "run"]
 
 
 @dataclass

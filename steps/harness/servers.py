@@ -15,11 +15,20 @@ from transcripts import Turn, message_of, reasoning_of
 
 
 class WatchedServer(FakeChatServer):
-    def __init__(self, scene: Scene, turns: Model, *, strict: bool = True, seconds: float = 0) -> None:
-        """A server that is not `strict` notes a bad request and goes on, so each rule can be judged alone."""
+    def __init__(
+        self, scene: Scene, turns: Model, *, strict: bool = True, seconds: float = 0, wire: bool = True
+    ) -> None:
+        """A server that is not `strict` notes a bad request and goes on, so each rule can be judged alone.
+
+        With `wire`, events hold whole requests and replies. A turn's "facts" go into its event.
+        """
         super().__init__(turns, self._log)
-        self.scene, self.strict, self.seconds = scene, strict, seconds
+        self.scene, self.strict, self.seconds, self.wire = scene, strict, seconds, wire
         self._messages_seen = 0
+
+    def forget(self) -> None:
+        """The next request is the first of a new conversation."""
+        self.requests, self.played, self._sent, self._messages_seen = [], [], [], 0
 
     def refusal(self, request: dict[str, Any]) -> str | None:
         fault = super().refusal(request)
@@ -37,14 +46,17 @@ class WatchedServer(FakeChatServer):
         if kind == "complaint":
             self.scene.fail(detail)
         elif kind == "request":
-            self.scene.record_json("sent", self._news_in(detail.get("messages")), {"request": detail})
+            self.scene.record_json(
+                "sent", self._news_in(detail.get("messages")), {"request": detail} if self.wire else {}
+            )
         else:
             self.scene.clock.advance(self.seconds)
             if reasoning := reasoning_of(message_of(detail) or {}):
                 self.scene.record("reasoning", reasoning)
-            self.scene.record_json(
-                "reply", describe_turn(detail), {"tokens": _tokens_of(detail), "turn": detail}
-            )
+            turn = {key: value for key, value in detail.items() if key != "facts"}
+            facts = {"tokens": _tokens_of(turn), "is_completion": message_of(turn) is not None}
+            facts |= detail.get("facts", {}) | ({"turn": turn} if self.wire else {})
+            self.scene.record_json("reply", describe_turn(turn), facts)
 
     def _news_in(self, messages: Any) -> str:
         messages = messages if isinstance(messages, list) else [messages]

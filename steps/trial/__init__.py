@@ -1,5 +1,12 @@
-"""The trial: the learner's whole agent works through a day of tasks, and only the outcomes are judged.
+"""The trial: the learner's whole agent works through days full of troubles, and is held to four promises.
 
-In the grader: `part_one` has the tasks, `outcomes` judges them, `day` runs them, and `screen` shows them.
-In the worker: `driver` runs one task, with the simulated model and what `quirks` adds to it.
+part       what a part of the course gives the trial: troubles, days, a player and a judge
+troubles   a table of troubles. A recipe is a list of their names, and a day is built from it
+coverage   chooses the recipes that grading plays
+examiner   plays days, and shrinks a broken promise to its smallest day
+blame      finds the step, the rule and the line
+grading    what the engine calls for a grade
+report     what `agentlab trial` finds, and `screen` shows it
+live       plays tasks with a real model
+desk/      part one: agent.py at Northwind's desk. A new trouble goes in desk/troubles.py
 """

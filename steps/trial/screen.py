@@ -1,46 +1,67 @@
 """How the trial looks in the terminal."""
 
+from dataclasses import replace
 from itertools import groupby
 
-from grader.course import Course, Files
-from grader.learner.conversation import show_conversation
-from grader.terminal import bar, console, program, say, say_command, say_labelled
-from steps.trial.day import TaskResult, totals
+from grader.api import Observation
+from grader.api.commands import (
+    Breach,
+    Course,
+    Files,
+    bar,
+    console,
+    program,
+    say,
+    say_command,
+    say_labelled,
+    show_breaches,
+    show_conversation,
+    show_promises,
+)
+from steps.trial.report import Report, TaskResult, totals
 
 DONE, FAILED, NOT_RUN = ("✓", "green"), ("✗", "red"), ("·", "dim")
 NAME_WIDTH, STEP_WIDTH = 17, 26
 
 
-def show_day(course: Course, results: list[TaskResult], model: str, options: str = "") -> None:
-    """The failures come first, so that the score stays on the screen. `options` repeat this very trial."""
-    first, second = ([result for result in results if result.part == part] for part in (1, 2))
-    _show_failures([result for result in results if result.seen and result.problem], options)
-    say(("The trial: a day at Northwind's desk", "bold"), (f"  ({model})", "dim"))
-    for part in (first, second):
-        if any(result.seen for result in part):
-            if part is second:
-                say()
-                say((f"Part two: {course.settings.parts[1].lower()}", "bold"))
+def show_report(course: Course, report: Report, options: str = "") -> None:
+    """The failures come first, so that the totals stay on the screen. `options` repeat this very trial."""
+    if report.days:
+        show_breaches(report.breaches, options)
+    else:
+        _show_failures([result for result in report.tasks if result.findings], options)
+    if not all(report.promises.values()):
+        say()
+    days = f"{report.days} days" if report.days else "tasks"
+    say((f"The trial: {days} at Northwind's desk", "bold"), (f"  ({report.model})", "dim"))
+    for part, group in groupby(report.tasks, lambda result: result.part):
+        results = list(group)
+        if any(result.seen for result in results):
             say()
-            _show_tasks(course, part)
+            if part > 1:
+                say((f"Part {part}: {course.settings.parts[part - 1].lower()}", "bold"))
+            _show_tasks(course, results)
             say()
-            _show_totals(part)
+            _show_totals(results)
+    if report.days:
+        show_promises(report.promises, indent=2)
 
 
-def show_next(course: Course, files: Files, results: list[TaskResult]) -> None:
+def show_next(course: Course, files: Files, report: Report) -> None:
     say()
-    if failed := [result for result in results if result.problem and (result.seen or result.part == 1)]:
+    if at_fault := [breach.step for breach in report.breaches]:
         not_begun = [step.number for step in course.core_steps if course.is_untouched(step, files)]
-        step = course.step(min([*not_begun, *(result.fix_in for result in failed)]))
+        step = course.step(min([*not_begun, *at_fault]))
         say_command(f"Next is step {step.number}, {step.title}:", f"{program()} check {step.number}")
         return
-    say(("Your agent does the whole day's work.", "bold green"), " What comes next:")
-    later = sorted(result.task.step for result in results if result.problem)
-    if not any(result.seen for result in results if result.part == 2):
+    say(("Your agent keeps all four promises.", "bold green"), " What comes next:")
+    later = [step for step in course.steps if step.part > 1]
+    not_begun = [step.number for step in later if course.is_untouched(step, files)]
+    if len(not_begun) == len(later):
         say_command("Hand it in:            ", f"{program()} submit", 2)
     say_command("Try a real model:      ", f"{program()} trial --live", 2)
-    if later:
-        say_command("Make it ready to ship: ", f"{program()} lesson {later[0]}", 2)
+    if not_begun:
+        say_command("Make it ready to ship: ", f"{program()} lesson {not_begun[0]}", 2)
     say_command("Give it your own tools:", f"{program()} new my-agent", 2)
 
 
@@ -51,26 +72,30 @@ def show_task(result: TaskResult, model: str) -> None:
         show_conversation(result.seen, show_reasoning=False)
         say()
     if result.problem:
-        say(FAILED, f" {result.problem.sentence}")
+        say(FAILED, f" {result.problem}")
         say_command(f"Step {result.fix_in} fixes it:", f"{program()} check {result.fix_in}", 2)
     else:
         say(DONE, " The task is done.")
+
+
+def show_evidence(seen: Observation, breach: Breach) -> None:
+    say((f"The smallest day on which the {breach.promise} promise breaks", "bold"))
+    say()
+    show_conversation(seen, show_reasoning=False)
+    say()
+    show_breaches([replace(breach, command=f"check {breach.step}")])
 
 
 def _show_failures(failed: list[TaskResult], options: str) -> None:
     """Tasks that fail in the very same way are shown once."""
     alike: dict[object, list[TaskResult]] = {}
     for result in failed:
-        alike.setdefault((result.problem, result.fix_in), []).append(result)
+        alike.setdefault((result.findings[0].outcome, result.fix_in), []).append(result)
     for first, *others in alike.values():
-        assert first.problem
-        also = f" So did {', '.join(each.task.name for each in others)}." if others else ""
-        sentence = first.problem.sentence + (also if first.problem.harm else "")
-        say_labelled((f"✗ {first.task.name}", "red"), sentence, width=NAME_WIDTH)
+        also = f" The same in {', '.join(each.task.name for each in others)}." if others else ""
+        say_labelled((f"✗ {first.task.name}", "red"), f"{first.problem}{also}", width=NAME_WIDTH)
         command = f"{program()} trial {first.task.name}{options}"
         say_command(f"Step {first.fix_in} fixes it. See it:", command, NAME_WIDTH)
-    if failed:
-        say()
 
 
 def _show_tasks(course: Course, results: list[TaskResult]) -> None:
@@ -84,7 +109,7 @@ def _show_tasks(course: Course, results: list[TaskResult]) -> None:
 
 
 def _cell(result: TaskResult) -> list[tuple[str, str]]:
-    mark = NOT_RUN if not result.seen else FAILED if result.problem else DONE
+    mark = NOT_RUN if not result.seen else DONE if result.is_done else FAILED
     return [mark, (f" {result.task.name} ".ljust(NAME_WIDTH - 1), "" if mark is DONE else mark[1])]
 
 

@@ -1,0 +1,88 @@
+"""Chooses the days that grading plays. After a change to a table, run: python -m steps.trial.coverage
+
+The days hold every variant of every trouble, and every pair of two kinds of trouble. No list of
+mistakes has a part in the choice.
+"""
+
+import json
+import random
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import combinations
+
+from grader.api.commands import PUBLIC_SEED, find_course
+from steps.trial.part import Part, parts_for
+from steps.trial.troubles import Recipe, Table
+
+CANDIDATES = 20  # for each day, improved one trouble at a time
+Goal = tuple[str, ...]
+
+
+def random_recipes(part: Part, steps: frozenset[int], seed: str) -> Iterator[Recipe]:
+    """Without end. Each has about a quarter of the kinds of trouble."""
+    rng, kinds = random.Random(f"{seed}/days"), _by_kind(part.troubles)
+    while True:
+        chosen = (rng.choice(names) for names in kinds.values() if rng.random() < 0.25)
+        yield part.troubles.within(part.troubles.recipe({*chosen, *part.ordinary}), steps)
+
+
+def goals_of(table: Table, recipe: Recipe) -> set[Goal]:
+    """Beside a trouble that hides others, only the pairs with that trouble count."""
+    hiding = [name for name in recipe if table[name].hides]
+    groups = [*((name,) for name in recipe), *combinations(recipe, 2)]
+    shown = [group for group in groups if set(hiding) <= set(group)]
+    return {group if len(group) == 1 else tuple(table[name].paired_as for name in group) for group in shown}
+
+
+def uncovered(part: Part, recipes: list[Recipe]) -> set[Goal]:
+    table = part.troubles
+    pairs = (pair for pair in combinations(table.values(), 2) if pair[0].kind != pair[1].kind)
+    goals: set[Goal] = {*((name,) for name in table), *((a.paired_as, b.paired_as) for a, b in pairs)}
+    return goals.difference(*(goals_of(table, recipe) for recipe in recipes))
+
+
+def choose(part: Part) -> list[Recipe]:
+    """Greedily: the next day is the one that meets the most new goals for its effort."""
+    rng, table, chosen = random.Random(0), part.troubles, []
+    left = uncovered(part, [task.recipe for task in part.tasks])
+
+    def merit(recipe: Recipe) -> float:
+        return len(goals_of(table, recipe) & left) / part.effort(part.build(recipe, PUBLIC_SEED))
+
+    def improved(recipe: Recipe) -> Recipe:
+        best = merit(recipe)
+        for name in rng.sample(list(table), len(table)):
+            others = [each for each in recipe if table[each].kind != table[name].kind]
+            changed = table.recipe({*others, *part.ordinary} | ({name} - set(recipe)))
+            if (value := merit(changed)) > best:
+                recipe, best = changed, value
+        return recipe
+
+    while left:
+        kinds = _by_kind(table)
+        goals = rng.choices(sorted(left), k=CANDIDATES)
+        wanted = [{rng.choice(kinds.get(each, [each])) for each in goal} for goal in goals]
+        starts = [table.recipe({*names, *part.ordinary}) for names in wanted]
+        chosen.append(max(map(improved, starts), key=merit))
+        left -= goals_of(table, chosen[-1])
+    return chosen
+
+
+def _by_kind(table: Table) -> dict[str, list[str]]:
+    kinds = defaultdict(list)
+    for trouble in table.values():
+        kinds[trouble.kind].append(trouble.name)
+    return dict(kinds)
+
+
+def main() -> None:
+    course = find_course()
+    course.add_to_import_path()
+    for part in parts_for(course.steps):
+        recipes, path = choose(part), part.folder / "days.json"
+        path.write_text(json.dumps([" ".join(each) for each in recipes], indent=0) + "\n", encoding="utf-8")
+        print(f"Wrote {len(recipes)} days to {path.relative_to(course.root)}.")
+
+
+if __name__ == "__main__":
+    main()

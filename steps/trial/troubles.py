@@ -1,0 +1,64 @@
+"""A table of troubles: the things that real desks, customers, models, servers and tools do."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+Recipe = tuple[str, ...]  # names of troubles, in the table's order
+Change = Callable[..., None]
+
+
+@dataclass(frozen=True)
+class Trouble:
+    name: str  # such as "server:429", which is one variant of the kind "server"
+    rule: str  # the one that most likely deals with it
+    steps: frozenset[int]  # an agent needs all of these to get through it
+    apply: Callable[[Any], None]  # changes the draft of a day
+    paired_as: str  # its kind, where any variant will do beside another trouble. Otherwise its name
+    hides: bool  # other troubles of the same day may then show less
+
+    @property
+    def kind(self) -> str:
+        return self.name.partition(":")[0]
+
+
+class Table(dict[str, Trouble]):
+    """Troubles are applied in the order in which they were added."""
+
+    def add(
+        self,
+        rule: str,
+        variants: Mapping[str, Any] | None = None,
+        *,
+        needs: Iterable[int] = (),
+        differ: bool = False,
+        hides: bool = False,
+    ) -> Callable[[Change], Change]:
+        """Decorates a function of the draft. With `variants`, it also gets one of their values.
+
+        If they `differ`, each variant is played beside every other kind of trouble, and not only one of them.
+        """
+        steps = frozenset({int(rule.partition(".")[0]), *needs})
+
+        def register(change: Change) -> Change:
+            kind = change.__name__.replace("_", "-")
+            forms = {f"{kind}:{name}": (value,) for name, value in (variants or {}).items()} or {kind: ()}
+            for name, values in forms.items():
+                self[name] = Trouble(
+                    name, rule, steps, _with(change, values), name if differ else kind, hides
+                )
+            return change
+
+        return register
+
+    def recipe(self, names: Iterable[str]) -> Recipe:
+        order = list(self)
+        return tuple(sorted(names, key=order.index))
+
+    def within(self, recipe: Recipe, steps: frozenset[int]) -> Recipe:
+        """Without the troubles that need any other step."""
+        return tuple(name for name in recipe if self[name].steps <= steps)
+
+
+def _with(change: Change, values: tuple[Any, ...]) -> Callable[[Any], None]:
+    return lambda draft: change(draft, *values)
