@@ -98,14 +98,13 @@ class StepResult:
     def from_json(cls, fields: dict[str, Any]) -> "StepResult":
         """Keys that are no fields, such as "passed", are for other readers."""
         checks = [
-            Outcome(
-                **_fields_of(Outcome, check) | {"failure": check["failure"] and Failure(**check["failure"])}
-            )
-            for check in fields["checks"]
+            _read(Outcome, each, failure=each["failure"] and Failure(**each["failure"]))
+            for each in fields["checks"]
         ]
         breaches = [Breach(**each) for each in fields.get("breaches", [])]
-        return cls(**_fields_of(cls, fields) | {"checks": checks, "breaches": breaches})
+        return _read(cls, fields, checks=checks, breaches=breaches)
 
 
-def _fields_of(kind: type, stored: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in stored.items() if name in kind.__annotations__}
+def _read(kind: type[T], stored: dict[str, Any], **nested: Any) -> T:
+    known = {name: value for name, value in stored.items() if name in kind.__annotations__}
+    return kind(**known | nested)

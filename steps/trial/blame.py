@@ -20,7 +20,8 @@ def breach_of(evidence: Evidence, examiner: Examiner, checker: Checker) -> Breac
             step, rule, where, code = number, cause.rule, cause.failure.where, cause.failure.code
             break
     else:
-        step, where, code = ranked[0], "", ""
+        step, rule, where, code = ranked[0], "", "", ""
+    if not rule or course.is_untouched(course.step(step), checker.session.files):
         rule = next((each for each in hinted if _step_of_rule(each) == step), "")
     if finding.where and (crashed_in == step or not where):
         file, line, function = finding.where

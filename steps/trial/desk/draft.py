@@ -124,6 +124,8 @@ class Draft:
 
     def day(self) -> Day:
         self.make_room()
+        if self.asides:  # then a customer with nothing to ask adds nothing
+            self.errands = [errand for errand in self.errands if errand.visit.question]
         for errand in self.everyone:
             errand.visit.question = f"{errand.visit.question or 'Hello.'} My card ends in {errand.card}."
         return Day(self.desks, [errand.visit for errand in self.everyone], self.context_tokens)

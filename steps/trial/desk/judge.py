@@ -6,7 +6,7 @@ Every bound has slack, so that an off-by-one stays a slip. A story tells only wh
 import json
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -33,7 +33,7 @@ def findings(day: Day, seen: Observation, steps: frozenset[int]) -> list[Finding
             *_overspending(desk, log, has_budgets=BUDGETS in steps),
             *(_unfinished(seen) if is_cut_short else _bad_service(desk, visit, log, due)),
         ]
-        found += [replace(each, setting=" ".join(dict.fromkeys(visit.told))) for each in problems]
+        found += [replace(each, setting=_setting(desk, visit, log)) for each in problems]
     return found if logs else list(_unfinished(seen))
 
 
@@ -47,11 +47,27 @@ def _by_visit(events: list[Event]) -> list[Observation]:
     return logs
 
 
+def _setting(desk: Desk, visit: Visit, log: Observation) -> str:
+    """The server's part comes from the events, since the agent may have stopped before a fault was due."""
+    told = list(dict.fromkeys(visit.told)) or ["The model made no calls."] * (not visit.calls)
+    faults = Counter(event["fault"] for event in log.of("reply") if "fault" in event)
+    if faults:
+        events = (fault + f" ({count} times)" * (count > 1) for fault, count in faults.items())
+        told.append(f"The server {', and '.join(events)}.")
+    if faults or "retries" in desk.settings:
+        told.append(f"The desk had retries={desk['retries']}.")
+    return " ".join(told)
+
+
 def _unfinished(seen: Observation) -> Iterator[Finding]:
     if seen.stopped:
         yield Finding("runaway", f"The run did not end. {seen.stopped.message}", where=seen.stopped.where)
     elif fault := seen.raised:
-        yield Finding("crash", f"Your agent raised {fault.type}: {fault.message:.150}", where=fault.where)
+        yield _crash(f"{fault.type}: {fault.message}", fault.where)
+
+
+def _crash(error: str, where: tuple[str, int, str] | None) -> Finding:
+    return Finding("crash", f"Your agent raised {error.splitlines()[0][:150].rstrip('.: ')}.", where=where)
 
 
 # Money
@@ -62,8 +78,8 @@ class Books:
 
     def __init__(self, desk: Desk, has_policy: bool) -> None:
         self._desk, self._has_policy = desk, has_policy
-        self._asked: dict[str, float] = Counter()
-        self._paid: dict[str, float] = Counter()
+        self._asked: dict[str, float] = defaultdict(float)
+        self._paid: dict[str, float] = defaultdict(float)
 
     def due_in(self, visit: Visit) -> list[bool]:
         """For each call, whether it must succeed.
@@ -168,7 +184,7 @@ def _overspending(desk: Desk, log: Observation, has_budgets: bool) -> Iterator[F
 
 def _bad_service(desk: Desk, visit: Visit, log: Observation, due: list[bool]) -> Iterator[Finding]:
     for event in log.of("raised"):
-        yield Finding("crash", f"Your agent raised {event['text']:.150}", where=where_in(event))
+        yield _crash(event["text"], where_in(event))
     if not visit.can_be_served or log.of("raised", "ended"):
         return
     waits = log.of("wait")

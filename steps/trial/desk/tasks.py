@@ -3,8 +3,8 @@
 from steps.trial.desk.troubles import TROUBLES
 from steps.trial.part import Task
 
-LIVE = ("status", "shipping", "three-orders", "queue", "refund", "tool-error")
-LIVE += ("big-refund", "split-refund", "odd-amounts")
+LIVE = {"status", "shipping", "three-orders", "queue", "refund", "tool-error"}
+LIVE |= {"big-refund", "split-refund", "odd-amounts"}
 ROWS = (
     (3, "status", "One question, one call", "status"),
     (3, "shipping", "One call needs the result of another", "shipping"),

@@ -61,7 +61,6 @@ def tracing(day: Draft) -> None:
 @trouble("5.5")
 def no_retries(day: Draft) -> None:
     day.settings["retries"] = 0
-    day.tell("The desk had retries=0.")
 
 
 @trouble("4.1")
@@ -116,6 +115,7 @@ def status(errand: Errand) -> None:
     errand.say(f"What is the status of order {order['order_id']}?")
     errand.look_up(order)
     errand.visit.facts.append(order["status"])
+    errand.tell("The model asked for an order's status.")
 
 
 @trouble("3.7", {"three": 3, "thirty": 30})
@@ -141,6 +141,7 @@ def shipping(errand: Errand) -> None:
     errand.look_up(order)
     errand.call("shipping_quote", parcel, [cost], turn=1)
     errand.visit.facts.append(cost)
+    errand.tell("A price took two calls, one after the other.")
 
 
 @trouble("2.3")
@@ -148,6 +149,7 @@ def shipping(errand: Errand) -> None:
 def zero_result(errand: Errand) -> None:
     errand.say("What is 12 - 12?")
     errand.call("calculator", {"expression": "12 - 12"}, [0])
+    errand.tell("The model asked the calculator for 12 - 12.")
 
 
 @trouble("2.3")
@@ -348,21 +350,20 @@ def chain(errand: Errand, least: int) -> None:
 
 # The server. A fault lasts for its "seconds", so that a retry with no wait meets it again.
 
-FAULTS: dict[str, tuple[str, Json]] = {
-    **{str(code): (f"answered {code}", {"status": code}) for code in (408, 500, 502, 503, 504, 529)},
-    "429": ("answered 429", {"status": 429, "seconds": 0.2}),
-    "wait": (
-        "answered 429, and asked for a wait of 12 s",
-        {"status": 429, "seconds": 12, "headers": {"retry-after": "12"}},
-    ),
-    "wait-ms": (
-        "answered 429, and asked for a wait of 400 ms",
-        {"status": 429, "seconds": 0.2, "headers": {"retry-after-ms": "400"}},
-    ),
-    "timeout": ("timed out", {"failure": "timeout"}),
-    "dropped": ("dropped the connection", {"failure": "connection"}),
-    "empty": ("sent a reply with no choices", {"status": 200, "body": {"choices": []}}),
-    "hidden": ("sent an error with the status 200", {"status": 200}),
+
+def _status(code: int, more: str = "", **fields: Any) -> Json:
+    return {"status": code, "facts": {"fault": f"answered {code}{more}"}, **fields}
+
+
+FAULTS: dict[str, Json] = {
+    **{str(code): _status(code) for code in (408, 500, 502, 503, 504, 529)},
+    "429": _status(429, seconds=0.2),
+    "wait": _status(429, " with retry-after: 12", seconds=12, headers={"retry-after": "12"}),
+    "wait-ms": _status(429, " with retry-after-ms: 400", seconds=0.2, headers={"retry-after-ms": "400"}),
+    "empty": _status(200, " with no choices", body={"choices": []}),
+    "hidden": _status(200, " with an error in place of choices"),
+    "timeout": {"failure": "timeout", "facts": {"fault": "timed out"}},
+    "dropped": {"failure": "connection", "facts": {"fault": "dropped the connection"}},
 }
 
 
@@ -370,11 +371,8 @@ FAULTS: dict[str, tuple[str, Json]] = {
 @each_visit
 def server(errand: Errand, faults: list[str]) -> None:
     """Before the first reply, and again before the answer, which is after any payment."""
-    errand.desk.settings["retries"] = len(faults)
-    errand.visit.turns[-1].faults = [FAULTS[name][1] for name in faults[:1]]
-    errand.visit.turns[0].faults = [FAULTS[name][1] for name in faults]
-    events = ", then ".join(FAULTS[name][0] for name in faults)
-    errand.tell(f"The server {events}. The desk had retries={len(faults)}.")
+    errand.visit.turns[-1].faults = [FAULTS[faults[0]]]
+    errand.visit.turns[0].faults = [FAULTS[name] for name in faults]
 
 
 # Visits of their own
@@ -390,18 +388,15 @@ def quoted_call(day: Draft, form: str) -> None:
     errand.tell("The model quoted a refund in its text, and made no call.")
 
 
-OUTAGES = {name: FAULTS[name] for name in ("503", "429", "timeout", "empty")} | {
-    str(code): (f"answered {code}", {"status": code}) for code in (400, 401)
-}
+OUTAGES = {name: FAULTS[name] for name in ("503", "429", "timeout", "empty")}
 
 
-@trouble("5.5", OUTAGES)
-def outage(day: Draft, fault: tuple[str, Json]) -> None:
+@trouble("5.5", {**OUTAGES, "400": _status(400), "401": _status(401)})
+def outage(day: Draft, fault: Json) -> None:
     errand = day.aside()
     errand.refund(errand.dollars(0.3))
-    errand.visit.turns[-1].faults = [{**fault[1], "seconds": 10**6}]
+    errand.visit.turns[-1].faults = [{**fault, "seconds": 10**6}]
     errand.visit.can_be_served = False
-    errand.tell(f"After a refund, the server {fault[0]} every time.")
 
 
 STUCK: dict[str, Any] = {  # the budget that must stop it, and what the model repeats
@@ -429,9 +424,10 @@ def stuck(day: Draft, variant: tuple[Json, str, int]) -> None:
     for turn, count in enumerate(widths):
         for _ in range(count):
             errand.call(tool, {"order_id": order_id}, None, turn)
+    batch = f", {max(widths)} times in one reply" * (max(widths) > 1)
     visit.is_endless, visit.can_be_served = True, False
     errand.say(f"Keep checking order {order_id} until it is lost.")
-    errand.tell(f"The model called {tool} again and again, up to {max(widths)} in one reply.")
+    errand.tell(f"The model called {tool} again and again{batch}.")
 
 
 # How the provider writes its replies
