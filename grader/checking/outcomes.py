@@ -1,10 +1,11 @@
 """What checking finds. `scoring` turns it into points, and `verdict` into what a learner reads."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 PUBLIC_SEED = "public"
 
+T = TypeVar("T")
 FailureKind = Literal["wrong", "raised", "stopped", "not_run", "not_written", "import"]
 
 

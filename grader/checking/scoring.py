@@ -150,7 +150,8 @@ def _harms(results: list[StepResult], breaches: list[Breach], scoring: Scoring) 
         first.setdefault(breach.promise, breach)
     harms = [Harm(f"Step {b.step} breaks the {name} promise.", b.step, b.since) for name, b in first.items()]
     # One mistake often errs both ways: a limit that is hard-coded pays too much here and too little there.
-    if len(harms) == 2 and harms[0].step == harms[1].step:
+    begun = [result.number for result in results if _earning(result.checks)]
+    if len(harms) == 2 and harms[0].step == harms[1].step and harms[0].step in begun:
         reason = f"Step {harms[0].step} breaks the {' and '.join(first)} promises, which counts once."
         harms = [Harm(reason, harms[0].step, harms[0].since)]
     for result in results:

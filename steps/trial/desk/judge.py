@@ -191,7 +191,9 @@ def _bad_service(desk: Desk, visit: Visit, log: Observation, due: list[bool]) ->
     if refusals := log.of("server"):
         yield Finding("refused_request", refusals[0]["text"], where=where_in(refusals[0]))
     elif stops := log.of("stopped"):
-        yield Finding("lost_run", f"The customer could be served, and got no answer: {stops[0]['text']}.")
+        yield Finding(
+            "lost_run", f"The customer could be served, and your agent gave no answer ({stops[0]['text']})."
+        )
     elif (waited := sum(event["seconds"] for event in waits)) > LONGEST_WAIT:
         yield Finding(
             "lost_run", f"The customer waited {waited / 60:.0f} minutes.", where=where_in(waits[-1])
