@@ -8,11 +8,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from grader.checking.outcomes import PUBLIC_SEED, Failure, Outcome, StepResult
+from grader.checking.outcomes import PUBLIC_SEED, Breach, Failure, Outcome, StepResult
 from grader.checking.runner import Runner
 from grader.checking.scoring import score
-from grader.classroom.export.feedback import step_feedback, without_make
-from grader.classroom.export.plain_text import step_text
+from grader.classroom.export.feedback import next_step, step_feedback, without_make
+from grader.classroom.export.plain_text import breach_text, promises_text, step_text
 from grader.classroom.formats.archives import list_download, with_zips_opened
 from grader.classroom.reading.course_file import read_course_file
 from grader.classroom.reading.selection import Picker, Unclear
@@ -22,6 +22,9 @@ from grader.files import write_whole
 from grader.terminal import inert
 
 SECRET_ONLY = "This passes with the values of your own checks, and fails with others. Is a value hard-coded?"
+SECRET_STORY = (
+    "Your own trial keeps this promise, and one with other values breaks it. Is a value hard-coded?"
+)
 
 
 def main(root: Path) -> int:
@@ -66,14 +69,14 @@ def grade(root: Path) -> dict[str, Any]:
         }
         for each in feedback
     ]
-    if total.lost_to_cap:  # so that the tests add up to the score
-        cap = _test("Cap on the total", total.cap_note, passed=False)
-        tests.append({**cap, "score": -total.lost_to_cap, "max_score": 0})
-    output = [" ".join([f"Graded: {', '.join(files)}.", *notes])]
-    if total.lost_to_cap or any(each.does_harm and each.score.worth for each in feedback):
-        output.append(total.cap_note)
-    output.append(without_make(feedback))
-    return {"score": total.total, "output": inert("\n\n".join(output).strip()), "tests": tests}
+    breaches = [breach for result in shown for breach in result.breaches]
+    if total.promises or total.penalty:  # its score makes the tests add up
+        told = [promises_text(total.promises), *map(breach_text, breaches), total.penalty_note]
+        promises = _test("Promises", "\n\n".join(filter(None, told)), passed=not (breaches or total.penalty))
+        tests.append({**promises, "score": -total.penalty or 0, "max_score": 0})
+    output = [" ".join([f"Graded: {', '.join(files)}.", *notes]), promises_text(total.promises)]
+    output += [total.penalty_note, next_step(feedback), without_make(feedback, breaches)]
+    return {"score": total.total, "output": inert("\n\n".join(filter(None, output))), "tests": tests}
 
 
 def _test(name: str, output: str, passed: bool) -> dict[str, Any]:
@@ -89,8 +92,9 @@ def _test(name: str, output: str, passed: bool) -> dict[str, Any]:
 
 def _with_public_values(graded: list[StepResult], runner: Runner, files: Files) -> list[StepResult]:
     """The same failures on the public seed. A student may submit again, so no secret value is shown."""
-    failing = [runner.course.step(result.number) for result in graded if not result.complete]
-    public = runner.check(files, failing) if failing else []
+    is_flawless = all(result.complete and not result.breaches for result in graded)
+    public = [] if is_flawless else runner.check(files, [runner.course.step(each.number) for each in graded])
+    stories = {(breach.promise, breach.step): breach for result in public for breach in result.breaches}
     failures = {(result.number, check.id): check.failure for result in public for check in result.failed}
 
     def shown(step: int, check: Outcome) -> Outcome:
@@ -99,7 +103,14 @@ def _with_public_values(graded: list[StepResult], runner: Runner, files: Files) 
         failure = failures.get((step, check.id)) or Failure(SECRET_ONLY)
         return replace(check, failure=replace(failure, excused=check.failure.excused))
 
-    return [replace(result, checks=[shown(result.number, c) for c in result.checks]) for result in graded]
+    def told(breach: Breach) -> Breach:
+        untold = Breach(breach.promise, SECRET_STORY, breach.step, breach.since)
+        return stories.get((breach.promise, breach.step), untold)
+
+    return [
+        replace(r, checks=[shown(r.number, c) for c in r.checks], breaches=list(map(told, r.breaches)))
+        for r in graded
+    ]
 
 
 if __name__ == "__main__":

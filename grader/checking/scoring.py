@@ -58,10 +58,6 @@ class StepScore:
         return self.earned if self.cap is None else min(self.earned, self.cap)
 
     @property
-    def cap_note(self) -> str:
-        return self.note
-
-    @property
     def note(self) -> str:
         """Why its points are not its share of the checks, or ""."""
         if self.is_raised:
@@ -88,14 +84,6 @@ class Score:
     @property
     def total(self) -> float:
         return round(self.subtotal - self.penalty, 2)
-
-    @property
-    def lost_to_cap(self) -> float:
-        return self.penalty
-
-    @property
-    def cap_note(self) -> str:
-        return self.penalty_note
 
     @property
     def penalty_note(self) -> str:

@@ -1,7 +1,14 @@
-"""Grades a class. `pipeline` runs four stages, and each uses the modules beside it:
+"""Grades a class. A download goes one way through four stages, and `pipeline` leads it:
 
-read     intake        course_file; downloads, lms/ and gradebook; review_sheet and decisions; times
-check    class_check   jobs, cache, versions
-score    rows          scores, partners, slip_days, changes. They fill in the `record`
-export   export        results_file, reports, similarity, inputs, output_folder
+    reading/     the download, the course file, the gradebook, review sheets and times
+    checking/    the checks and the trial, in several processes and with a cache
+    scoring/     points, lateness and people's decisions. It fills in the `record`
+    export/      the gradebook, feedback, sheets and pages
+
+A stage imports only from those before it, and from these:
+
+    lms/         a module for each LMS
+    copies/      finds work that is like other work
+    stored/      the output folder, and the files in it that a later run reads
+    formats/     archives, sheets, dates, names and numbers
 """

@@ -11,6 +11,9 @@ from grader.checking.outcomes import StepResult
 from grader.checking.scoring import Score, Scoring
 from grader.course import Files
 
+TIME = "hand-in time"  # the column of a decision that comes from --times
+CHECK_LATENESS = "If the course has a deadline, give the time with --times."
+
 
 @dataclass
 class Submission:
@@ -31,10 +34,16 @@ class Submission:
     other_ids: list[str] = field(default_factory=list)  # such as a login, a student number or an email
     gradebook_id: str = ""  # of the gradebook's row, where one was matched
     feedback_name: str = ""  # the path in feedback.zip that the LMS takes back
+    feedback_is_shared: bool = False  # the LMS may show that file to a whole group
+    unsettled: Files = field(default_factory=dict)  # the candidates, while a person has to choose one
 
     @property
     def label(self) -> str:
         return self.student if self.name in ("", self.student) else f"{self.name} ({self.student})"
+
+    @property
+    def time_is_unread(self) -> bool:
+        return CHECK_LATENESS in self.actions.values()
 
     def add_note(self, note: str, action: str = "") -> None:
         if note not in self.notes:
@@ -68,7 +77,7 @@ class ManualPoints:
 
 @dataclass(frozen=True)
 class Decision:
-    """One cell that someone filled in or cleared in a review sheet."""
+    """One cell that someone filled in or cleared, in a review sheet or a sheet of times."""
 
     student: str
     column: str
@@ -98,9 +107,9 @@ class Row:
     submission: Submission
     results: list[StepResult]  # empty where nothing was checked
     max_score: float
-    points: dict[int, float] = field(default_factory=dict)  # of each step, after its cap
+    points: dict[int, float] = field(default_factory=dict)  # of each step
     score: float | None = None
-    checks: Score | None = None  # the checks' part of the score, with its caps
+    checks: Score | None = None  # the checks' part of the score, with the promises
     lines: list[Line] = field(default_factory=list)  # they add up from `checks.subtotal`, or 0, to `score`
     due: datetime | None = None  # with any extension
     days_late: int = 0  # with those that slip days cover
@@ -114,6 +123,7 @@ class Row:
     partners: list[str] = field(default_factory=list)  # their student ids
     remarks: list[str] = field(default_factory=list)  # for the student too, about what is not in `lines`
     flags: list[Flag] = field(default_factory=list)
+    waits_for: list[str] = field(default_factory=list)  # what a person must give before the score is final
     note: str = ""  # the flags' problems and the remarks, on one line
     digests: dict[str, str] = field(default_factory=dict)  # the SHA-256 of each graded file
     page: str = ""
@@ -124,15 +134,17 @@ class Row:
         return self.submission.status != "missing" or bool(self.submission.uploads)
 
     @property
-    def lost_to_cap(self) -> float:
-        return self.checks.lost_to_cap if self.checks else 0
+    def harm_penalty(self) -> float:
+        return self.checks.penalty if self.checks else 0
 
     @property
-    def waits_for(self) -> list[str]:
-        """The titles of the manual points that the score still lacks."""
-        if self.score is None or self.override is not None:
-            return []
-        return [each.title for each in self.manual if each.points is None]
+    def promises(self) -> dict[str, bool]:
+        """Whether each is kept. Empty where there was no trial."""
+        return self.checks.promises if self.checks else {}
+
+    @property
+    def broken_promises(self) -> list[str]:
+        return [promise for promise, is_kept in self.promises.items() if not is_kept]
 
     @property
     def final_score(self) -> float | None:

@@ -5,11 +5,12 @@ import textwrap
 from collections import Counter
 from pathlib import Path
 
-from grader.classroom.copies.similarity import Similarity
+from grader.classroom.formats.text import counted, number
 from grader.classroom.pipeline import Grading
+from grader.classroom.reading.intake import Intake
 from grader.classroom.record import Change, Row
 from grader.classroom.scoring.changes import arrow
-from grader.classroom.scoring.scores import counted, number
+from grader.classroom.stored.output_folder import REVIEW_CSV, REVIEW_XLSX
 from grader.terminal import say, say_command, say_labelled
 
 SHOWN_ROWS = 15
@@ -17,11 +18,13 @@ NOTICE_CHARS, MORE = 1000, " ... The class page has the rest."
 
 
 def show_summary(grading: Grading) -> None:
-    rows, request, out = grading.record.rows, grading.intake.request, grading.intake.folder.path
+    rows, intake, out = grading.record.rows, grading.intake, grading.intake.folder.path
+    if reminder := intake.kept.reminder():
+        say(reminder)
     _show_counts(rows)
     if grading.reused:
         say(f"{grading.reused} were unchanged, and their results were reused.")
-    if grading.intake.earlier:
+    if intake.last:
         _show_changes(grading.changes, out)
 
     ungraded = [row for row in rows if row.score is None and row.handed_in]
@@ -34,22 +37,28 @@ def show_summary(grading: Grading) -> None:
         say_labelled(("note", "yellow"), textwrap.shorten(notice, NOTICE_CHARS, placeholder=MORE))
 
     say()
-    if people := grading.reports.people_to_see:
+    if people := grading.pages.people_to_see:
         say(f"The class page starts with what needs a person: {counted(len(people), 'student')}.")
+    if similar := grading.pages.matches_of:
+        say(f"Like the answer key or like other work: {counted(len(similar), 'submission')}.")
     say_command("Class page:", str(out / "index.html"))
     say_command("Grades:    ", str(out / "grades.csv"))
-    say_command("To review: ", str(out / "review.csv"))
-    if request.gradebook:
-        say_command("To upload: ", f"{out / 'gradebook.csv'}, with {request.gradebook.title} filled in")
-    if (out / "feedback.zip").exists():
-        say_command("To return: ", str(out / "feedback.zip"))
+    say_command("To review: ", f"{out / REVIEW_XLSX}, or {REVIEW_CSV}")
+    if intake.folder.kept:
+        say_command("Last run:  ", str(intake.folder.kept))
+    _show_uploads(intake, out)
 
 
-def show_comparison(similarity: Similarity) -> None:
-    if students := {
-        student for match in similarity.pairs + similarity.like_the_key for student in match.students
-    }:
-        say(f"Like the answer key or like other work: {counted(len(students), 'submission')}.")
+def _show_uploads(intake: Intake, out: Path) -> None:
+    book = intake.gradebook
+    uploads = [f"{out / 'gradebook.csv'}, with {book.title} filled in"] if book else []
+    uploads += [str(path) for path in [out / "feedback.zip"] if path.exists()]
+    for place, upload in enumerate(uploads, 1):
+        say_command(f"Upload {place}:  ", upload)
+    if book and uploads[1:] and book.lms.upload_advice:
+        say(book.lms.upload_advice)
+    if book and intake.last and book.lms.regrade_advice:
+        say((book.lms.regrade_advice, "yellow"))
 
 
 def _show_counts(rows: list[Row]) -> None:

@@ -2,7 +2,6 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -11,9 +10,6 @@ from grader.course import find_course
 from grader.errors import InputError
 from grader.files import write_whole
 from grader.terminal import say, say_command
-
-if TYPE_CHECKING:
-    from grader.classroom.pipeline import Grading
 
 DEFAULT_OUT = Path("grades")
 FILE_OR_FOLDER = UserPath(exists=True)
@@ -35,7 +31,7 @@ INTERRUPTED = 130
     multiple=True,
     help="A filled-in review sheet, or a folder of them. Repeatable.",
 )
-@click.option("--times", type=EXISTING_FILE, help="A CSV file with the columns student and time.")
+@click.option("--times", type=EXISTING_FILE, help="A sheet with the columns student and time.")
 @click.option(
     "--earlier",
     type=FILE_OR_FOLDER,
@@ -45,7 +41,17 @@ INTERRUPTED = 130
 @click.option(
     "--jobs", type=click.IntRange(1, 64), help="Submissions at once.  [default: the cores, up to 4]"
 )
-@click.option("--require-sandbox", is_flag=True, help="Refuse to run unless every protection is on.")
+@click.option(
+    "--forget",
+    type=click.Choice(["course", "seed", "gradebook", "column", "out-of", "times", "earlier"]),
+    multiple=True,
+    help="Withdraw an option that an earlier run into OUT was given. Repeatable.",
+)
+@click.option(
+    "--allow-no-sandbox/--require-sandbox",
+    default=None,
+    help="Whether to run submissions on a machine that lacks a protection.  [default: refuse]",
+)
 @click.option("--sample", is_flag=True, help="Grade a small made-up class in place of PATH.")
 def grade(
     path: Path | None,
@@ -60,69 +66,54 @@ def grade(
     times: Path | None,
     earlier: tuple[Path, ...],
     jobs: int | None,
-    require_sandbox: bool,
+    forget: tuple[str, ...],
+    allow_no_sandbox: bool | None,
     sample: bool,
 ) -> None:
     """Grade a class. PATH is an LMS download, a folder or zip of submissions, or one student's file."""
     from grader.classroom import sample as sample_class
+    from grader.classroom.checking.class_check import turned_off_on_purpose
     from grader.classroom.pipeline import grade_class
-    from grader.classroom.reading.course_file import read_course_file
-    from grader.classroom.reading.gradebook import Gradebook
-    from grader.classroom.reading.intake import Request
+    from grader.classroom.reading.options import Options
+    from grader.classroom.stored.inputs import Given
     from grader.classroom.summary import show_summary
+    from grader.worker.confinement import PROTECTIONS
 
     if (path is None) != sample:
         raise click.UsageError("Give either PATH, or --sample for a made-up class.")
-    if (column or out_of) and not gradebook:
-        raise click.UsageError("--column and --out-of go with --gradebook.")
     course = find_course()
-    settings = read_course_file(course_file, course, seed)
-    assignment = settings.assignment(course, milestone)
     if path is None:
         out = out or DEFAULT_OUT / "sample"
-        path, settings.title = out / "made-up-submissions", sample_class.TITLE
+        path = out / "made-up-submissions"
         sample_class.write_sample_class(course, path)
         say("This is a sample class, and its students are made up. For yours: make grade SUBMISSIONS=path")
-    request = Request(
+    if allow_no_sandbox is None:
+        may_be_off = list(PROTECTIONS) if sample else turned_off_on_purpose()
+    else:
+        may_be_off = list(PROTECTIONS) if allow_no_sandbox else []
+    options = Options(
         download=path,
         out=out or DEFAULT_OUT,
-        settings=settings,
-        assignment=assignment,
-        course_file=course_file.read_bytes() if course_file else None,
-        gradebook=Gradebook(gradebook, column or assignment.column, out_of) if gradebook else None,
+        given=Given(course_file, seed, gradebook, column, out_of, earlier),
+        forget=[name.replace("-", "_") for name in forget],
+        milestone=milestone,
+        title=sample_class.TITLE if sample else None,
         reviews=list(review),
         times=times,
-        earlier_terms=list(earlier),
         jobs=jobs,
-        require_sandbox=require_sandbox,
+        may_be_off=may_be_off,
         out_for_one_student=None if out else DEFAULT_OUT / "one-student",
     )
-    if path.resolve() == request.out.resolve():
+    if path.resolve() == options.out.resolve():
         raise click.UsageError("--out must not be the folder of submissions itself.")
 
     try:
-        grading = grade_class(course, request)
+        grading = grade_class(course, options)
     except KeyboardInterrupt:
         say("Interrupted. What was checked is kept: run the same command to go on.")
         sys.exit(INTERRUPTED)
     show_summary(grading)
-    _compare_submissions(grading)
-    if kept := grading.intake.folder.kept:
-        say_command("Last run:  ", str(kept))
     sys.exit(1 if grading.record.has_errors else 0)
-
-
-def _compare_submissions(grading: "Grading") -> None:
-    """The grades are written by now, and nothing that goes wrong here may cost them."""
-    from grader.classroom.summary import show_comparison
-
-    try:
-        show_comparison(grading.compare_submissions())
-    except KeyboardInterrupt:
-        say("Interrupted. The grades are complete, but submissions were not compared.")
-        sys.exit(INTERRUPTED)
-    except Exception as error:
-        say(f"The grades are complete, but submissions were not compared: {type(error).__name__}: {error}")
 
 
 @click.command("course-file")

@@ -9,7 +9,7 @@ from grader.checking.outcomes import StepResult
 from grader.course import Files
 from grader.files import write_whole
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 def digests(files: Files) -> dict[str, str]:

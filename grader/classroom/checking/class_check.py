@@ -2,22 +2,33 @@
 
 import contextlib
 import os
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
-from grader.checking.launchers import missing_requirement
 from grader.checking.outcomes import StepResult
 from grader.classroom.checking.cache import Cache
-from grader.classroom.checking.jobs import Jobs, Setup
+from grader.classroom.checking.jobs import Jobs, JobSettings
 from grader.classroom.checking.versions import installed_versions
 from grader.course import Course, Files, Step
+from grader.course.requirements import missing_requirement
 from grader.errors import GraderError, InputError
 from grader.terminal import error_console
 from grader.worker.confinement import PROTECTIONS
 
 MAX_DEFAULT_JOBS = 4  # each takes about 150 MB
+NO_SANDBOX = (
+    "Nothing was run. Grade on Linux 5.13 or newer with libseccomp, or on Gradescope. If you trust these "
+    "files, or this machine has nothing to lose, use --allow-no-sandbox."
+)
+# What each word of AGENTLAB_DISABLE turns off.
+MECHANISMS = {
+    "landlock": ("reading", "writing"),
+    "seccomp": ("network", "processes", "signals"),
+    "rlimits": ("limits",),
+}
 
 Found = list[StepResult] | GraderError
 
@@ -30,7 +41,7 @@ class ClassCheck:
     cache_folder: Path
     hidden: list[Path]  # what no submission may read
     jobs: int | None = None
-    require_sandbox: bool = False
+    may_be_off: Collection[str] = ()  # protections
 
     # What `run` finds out, beside the results:
     versions: dict[str, str] = field(default_factory=dict)
@@ -50,13 +61,13 @@ class ClassCheck:
     def _run(self, work: dict[str, Files]) -> dict[str, Found]:
         if advice := next(filter(None, map(missing_requirement, self.steps)), None):
             raise GraderError(advice)
-        setup = Setup(self.course.root, [step.number for step in self.steps], self.seed, self.hidden)
+        settings = JobSettings(self.course.root, [step.number for step in self.steps], self.seed, self.hidden)
         count = min(self.jobs or min(os.cpu_count() or 1, MAX_DEFAULT_JOBS), max(len(work), 1))
-        with contextlib.closing(Jobs(setup, count)) as jobs:
+        with contextlib.closing(Jobs(settings, count)) as jobs:
             self._note_protections(jobs.protections())
             if self.course.has_key:
                 _check_the_key(jobs, self.course)
-            conditions = [self.course.version(), setup.steps, self.seed, self.versions, self.protections]
+            conditions = [self.course.version(), settings.steps, self.seed, self.versions, self.protections]
             cache = Cache(self.cache_folder, conditions)
             keys = {student: cache.key(files) for student, files in work.items()}
             distinct = {keys[student]: files for student, files in work.items()}
@@ -75,9 +86,14 @@ class ClassCheck:
         if off := [name for name in PROTECTIONS if name not in in_force]:
             risks = "; ".join(PROTECTIONS[name] for name in off)
             notice = f"These protections are off on this system: {', '.join(off)}. A submission can {risks}."
-            if self.require_sandbox:
-                raise InputError(f"{notice} Nothing was run, because of --require-sandbox.")
+            if not set(off) <= set(self.may_be_off):
+                raise InputError(f"{notice} {NO_SANDBOX}")
             self.notices.append(notice)
+
+
+def turned_off_on_purpose() -> list[str]:
+    words = os.environ.get("AGENTLAB_DISABLE", "").split(",")
+    return [protection for word in words for protection in MECHANISMS.get(word, ())]
 
 
 def _check_and_cache(jobs: Jobs, work: dict[str, Files], cache: Cache, title: str) -> dict[str, Found]:
@@ -106,3 +122,5 @@ def _check_the_key(jobs: Jobs, course: Course) -> None:
             raise GraderError(
                 f"The answer key itself fails {check.id} in step {result.number}: {check.failure.message}"
             )
+        for breach in result.breaches:
+            raise GraderError(f"The answer key itself breaks the {breach.promise} promise: {breach.story}")

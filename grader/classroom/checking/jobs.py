@@ -25,7 +25,7 @@ Checked = list[dict[str, Any]] | GraderError
 
 
 @dataclass(frozen=True)
-class Setup:
+class JobSettings:
     """What each job is told as it starts."""
 
     root: Path
@@ -35,10 +35,10 @@ class Setup:
 
 
 class Job:
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, settings: JobSettings) -> None:
         context = multiprocessing.get_context("spawn")
         self.pipe, theirs = context.Pipe()
-        self._process = context.Process(target=_serve, args=(theirs, setup), daemon=True)
+        self._process = context.Process(target=_serve, args=(theirs, settings), daemon=True)
         self._process.start()
         theirs.close()
         self._busy = False
@@ -67,9 +67,9 @@ class Job:
 
 
 class Jobs:
-    def __init__(self, setup: Setup, count: int) -> None:
-        self._setup = setup
-        self._jobs = [Job(setup) for _ in range(count)]
+    def __init__(self, settings: JobSettings, count: int) -> None:
+        self._settings = settings
+        self._jobs = [Job(settings) for _ in range(count)]
 
     def protections(self) -> list[str]:
         self._jobs[0].send(None)
@@ -109,30 +109,30 @@ class Jobs:
         job.close()
         job.join()
         self._jobs.remove(job)
-        self._jobs.append(Job(self._setup))
+        self._jobs.append(Job(self._settings))
         return self._jobs[-1]
 
 
-def _serve(pipe: Connection, setup: Setup) -> None:
+def _serve(pipe: Connection, settings: JobSettings) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the grader, which then ends us
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with (
-        Runner(Course(setup.root), setup.hidden) as runner,
+        Runner(Course(settings.root), settings.hidden) as runner,
         contextlib.suppress(EOFError, OSError),
     ):
         with contextlib.suppress(GraderError):  # it comes again when there is someone to tell
-            runner.warm_up([runner.course.step(number) for number in setup.steps])
+            runner.warm_up([runner.course.step(number) for number in settings.steps])
         gc.freeze()  # pytest's objects stay for good, and need not be gone over again and again
         while True:
-            pipe.send(answer(runner, setup, pipe.recv()))
+            pipe.send(answer(runner, settings, pipe.recv()))
 
 
-def answer(runner: Runner, setup: Setup, files: Files | None) -> Any:
+def answer(runner: Runner, settings: JobSettings, files: Files | None) -> Any:
     try:
         if files is None:
             return runner.protections()
-        steps = [runner.course.step(number) for number in setup.steps]
-        results = [result.to_json() for result in runner.check(files, steps, setup.seed)]
+        steps = [runner.course.step(number) for number in settings.steps]
+        results = [result.to_json() for result in runner.check(files, steps, settings.seed)]
     except Exception as error:
         return error if isinstance(error, GraderError) else GraderError(f"{type(error).__name__}: {error}")
     for failure in (check["failure"] for result in results for check in result["checks"] if check["failure"]):

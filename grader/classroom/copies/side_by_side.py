@@ -9,7 +9,7 @@ from grader.classroom.copies.similarity import Match
 from grader.course.source_files import source_lines
 
 
-class Line(NamedTuple):
+class CodeLine(NamedTuple):
     number: int
     text: str
     marked: bool
@@ -24,8 +24,8 @@ class Excerpt:
     step: int
     file: str
     name: str
-    left: list[Line]
-    right: list[Line]
+    left: list[CodeLine]
+    right: list[CodeLine]
     word_for_word: bool
 
 
@@ -55,8 +55,8 @@ def _excerpt(left: Work, right: Work, place: Place, step: int) -> Excerpt:
     return Excerpt(step, *place, _lines(left, right, place), _lines(right, left, place), word_for_word)
 
 
-def _lines(work: Work, other: Work, place: Place) -> list[Line]:
+def _lines(work: Work, other: Work, place: Place) -> list[CodeLine]:
     answer, texts = work.answers[place], source_lines(work.files[place[0]])
     shared = answer.lines_shared_with(other.answers[place])
     numbers = dict.fromkeys(number for span in answer.spans for number in span)
-    return [Line(number, texts[number - 1], number in shared) for number in numbers]
+    return [CodeLine(number, texts[number - 1], number in shared) for number in numbers]

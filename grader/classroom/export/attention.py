@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from grader.classroom.export.feedback import StepFeedback
+from grader.classroom.formats.text import counted, number
 from grader.classroom.record import Flag, Row
-from grader.classroom.scoring.scores import counted, number
 
 WHAT_HAPPENED = {
     "import": "The file cannot be imported",
@@ -64,5 +64,6 @@ def _lost_steps(steps: list[StepFeedback]) -> Iterator[Flag]:
                 ]
                 worth = counted(len(lost), "step") if lost[1:] else f"step {each.step.number}"
                 points = number(sum(step.score.worth - step.score.points for step in lost))
-                yield Flag(f"{WHAT_HAPPENED[kind]}: {points} points lost in {worth}.", WHAT_TO_DO)
+                detail = f"{cause.failure.message[:300]} ({cause.failure.where})".removesuffix(" ()")
+                yield Flag(f"{WHAT_HAPPENED[kind]}: {points} points lost in {worth}. {detail}", WHAT_TO_DO)
                 break

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from grader.checking.outcomes import StepResult
+from grader.checking.outcomes import Breach, StepResult
 from grader.checking.scoring import Score, Scoring, StepScore
 from grader.checking.verdict import Cause, Verdict, verdict_on
 from grader.course import Course, Files, Step
@@ -30,18 +30,12 @@ class StepFeedback:
                 return "All checks pass"
             if not self.begun:
                 return "Not begun"
-        capped = ", capped" if self.score.points < self.score.earned else ""
-        return f"{self.score.passed} of {self.score.checks} checks earn points{capped}"
-
-    @property
-    def does_harm(self) -> bool:
-        """Whether its cap is worth a sentence. A file that cannot be imported does nothing, good or bad."""
-        return bool(self.score.harm) and any(cause.failure.kind != "import" for cause in self.verdict.causes)
+        return f"{self.score.passed} of {self.score.checks} checks pass"
 
     @property
     def notes(self) -> list[str]:
         """Sentences to show before the causes."""
-        notes = [self.score.cap_note] if self.does_harm else []
+        notes = [self.score.note] if self.score.note else []
         if self.verdict.not_run:
             notes.append(f"There was no time left for {self.verdict.not_run} of the checks.")
         return notes
@@ -69,17 +63,33 @@ def step_feedback(
     return feedback
 
 
-def make_command(cause: Cause) -> str:
-    """The command that shows a cause, as it works after the README's set-up, with nothing on the PATH."""
-    if not cause.command:
-        return ""
-    _, step, *options = cause.command.split()
-    return f"make check-step {step}" + (f' ARGS="{" ".join(options)}"' if options else "")
+def make_command(command: str) -> str:
+    """Arguments of agentlab, as they work after the README's set-up, with nothing on the PATH."""
+    name, argument, *options = command.split()
+    target = "check-step" if name == "check" else name
+    return f"make {target} {argument}" + (f' ARGS="{" ".join(options)}"' if options else "")
 
 
-def without_make(feedback: list[StepFeedback]) -> str:
+def blame(breach: Breach) -> str:
+    return f"Step {breach.step}, rule {breach.rule}" if breach.rule else f"Step {breach.step}"
+
+
+def next_step(feedback: list[StepFeedback]) -> str:
+    """How to go on with the first step that is not begun, or ""."""
+    for each in feedback:
+        if not each.begun:
+            number = each.step.number
+            return (
+                f"Step {number} is not begun. Read its lesson with `make lesson {number}`, write it in "
+                f"`{each.step.file}`, and check it with `make check-step {number}`."
+            )
+    return ""
+
+
+def without_make(feedback: list[StepFeedback], breaches: list[Breach]) -> str:
     """How to run the "See it" commands with no make, or "" if there are none."""
-    commands = [cause.command for step in feedback for cause in step.verdict.causes if cause.command]
+    shown: list[Breach | Cause] = [*breaches, *(cause for step in feedback for cause in step.verdict.causes)]
+    commands = [each.command for each in shown if each.command]
     if not commands:
         return ""
     return (

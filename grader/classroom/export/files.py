@@ -1,103 +1,108 @@
 """The files that are made from a record."""
 
+from collections import defaultdict
+from itertools import chain
 from pathlib import Path
 
-from grader.classroom.copies.similarity import Similarity
 from grader.classroom.export.feedback_zip import feedback_members
+from grader.classroom.export.gradebook import gradebook_csv
 from grader.classroom.export.pages import Pages
-from grader.classroom.formats.tables import as_text, csv_text
+from grader.classroom.export.review_sheet import review_rows
+from grader.classroom.formats.sheets import Cell, csv_text, workbook_bytes
+from grader.classroom.formats.text import counted
 from grader.classroom.reading.gradebook import Gradebook
-from grader.classroom.reading.review_sheet import review_csv
-from grader.classroom.record import Record, Row
-from grader.classroom.scoring.scores import counted, number
-from grader.classroom.stored.output_folder import RESULTS, REVIEW, Outputs
+from grader.classroom.reading.intake import Intake
+from grader.classroom.record import Record
+from grader.classroom.stored.inputs import input_files
+from grader.classroom.stored.output_folder import RESULTS, REVIEW_CSV, REVIEW_XLSX, Outputs
 from grader.classroom.stored.results_file import results_json
 from grader.course import Course
 from grader.files import zip_bytes
 
 NAMED_STUDENTS = 30
+BOM = "\ufeff"  # without it, Excel does not read a CSV file as UTF-8
 
 
-def files_for_the_lms(record: Record, reports: Pages, gradebook: Gradebook | None) -> dict[str, str | bytes]:
-    """Adds to the record's notices, so it comes before the files that show them."""
-    files: dict[str, str | bytes] = {}
-    if waiting := [row.submission.label for row in record.rows if row.waits_for]:
-        names = f" They are: {'; '.join(waiting)}." if len(waiting) <= NAMED_STUDENTS else ""
-        record.notices.append(
-            f"Manual points are missing for {counted(len(waiting), 'student')}, who get nothing in "
-            f"gradebook.csv or feedback.zip until the points are in {REVIEW}.{names}"
+def write_outputs(record: Record, pages: Pages, intake: Intake) -> None:
+    last_good = dict(_last_good_files(intake.folder.path, intake.last)) if record.has_errors else {}
+    if last_good:
+        record.notices.append("The results from before this run's errors are kept in last-good/.")
+    for_the_lms = dict(_files_for_the_lms(record, pages, intake.gradebook))  # it adds to the notices
+    submissions = list(intake.class_list.submissions.values())
+    intake.folder.replace(
+        chain(
+            last_good.items(),
+            for_the_lms.items(),
+            _sheets(intake.course, record, pages, intake.assignment.manual),
+            ((row.page, pages.feedback_html(row)) for row in record.rows),
+            pages.class_pages(),
+            [(RESULTS, results_json(record))],
+            input_files(record, submissions, intake.options.given, intake.copies),
         )
-    if gradebook:
-        files["gradebook.csv"], notices = gradebook.fill(row for row in record.rows if not row.waits_for)
-        record.notices += notices
-    ready = [row for row in record.rows if _is_ready_to_return(row)]
-    members, notices = feedback_members(
-        [(row.submission, reports.feedback_html(row), reports.feedback_text(row)) for row in ready]
     )
+
+
+def _files_for_the_lms(record: Record, pages: Pages, gradebook: Gradebook | None) -> Outputs:
+    waiting = defaultdict(list)
+    for row in record.rows:
+        for what in row.waits_for:
+            waiting[what].append(row.submission.label)
+    for what, labels in waiting.items():
+        names = f" They are: {'; '.join(labels)}." if len(labels) <= NAMED_STUDENTS else ""
+        record.notices.append(
+            f"Nothing goes to the LMS for {counted(len(labels), 'student')} until you give {what}.{names}"
+        )
+    ready = [row for row in record.rows if not row.waits_for]
+    if gradebook:
+        text, notices = gradebook_csv(gradebook, ready)
+        record.notices += notices
+        yield "gradebook.csv", text
+    members, notices = feedback_members(ready, pages)
     record.notices += notices
     if members:
-        files["feedback.zip"] = zip_bytes(members)
-    return files
+        yield "feedback.zip", zip_bytes(members)
 
 
-def grade_files(course: Course, record: Record, reports: Pages, manual: dict[str, float]) -> Outputs:
-    yield "grades.csv", _grades_csv(course, record, list(manual))
-    yield REVIEW, review_csv(record, manual, reports.attention)
+def _sheets(course: Course, record: Record, pages: Pages, manual: dict[str, float]) -> Outputs:
+    yield "grades.csv", csv_text(_grades(course, record, list(manual)))
+    review = review_rows(record, manual, pages.attention)
+    yield REVIEW_CSV, BOM + csv_text(review)
+    yield REVIEW_XLSX, workbook_bytes(review)
     if record.changes:
-        yield "changes.csv", _changes_csv(record)
-    yield from ((row.page, reports.feedback_html(row)) for row in record.rows)
+        rows = [(each.run, each.student, each.name, each.old, each.new, each.why) for each in record.changes]
+        yield (
+            "changes.csv",
+            BOM + csv_text([("run", "student", "name", "old_score", "new_score", "why"), *rows]),
+        )
 
 
-def class_files(record: Record, reports: Pages, similarity: Similarity) -> Outputs:
-    """The files that show the comparison of submissions."""
-    record.similarity = similarity.to_json()
-    yield RESULTS, results_json(record)
-    yield from reports.class_pages(similarity)
-
-
-def last_good_files(folder: Path, earlier: Record | None) -> Outputs:
+def _last_good_files(folder: Path, last: Record | None) -> Outputs:
     """The last results that had no errors, for a run that has some."""
-    source = folder if earlier and not earlier.has_errors else folder / "last-good"
+    source = folder if last and not last.has_errors else folder / "last-good"
     for name in ("grades.csv", RESULTS, "gradebook.csv"):
         if (source / name).is_file():
             yield f"last-good/{name}", (source / name).read_bytes()
 
 
-def _is_ready_to_return(row: Row) -> bool:
-    """The page of a student whose file is missing says what to hand in."""
-    return row.final_score is not None or (row.submission.status == "missing" and row.handed_in)
-
-
-def _grades_csv(course: Course, record: Record, manual: list[str]) -> str:
+def _grades(course: Course, record: Record, manual: list[str]) -> list[list[Cell]]:
     core = [step.number for step in course.core_steps]
     electives = [step.number for step in record.steps if step.number not in core]
-    table = [
-        ["student", "name", "status", "score", "max_score", *(f"step{n}" for n in core), "note"]
-        + [*(f"step{n}" for n in electives), "days_late", "late_penalty", "adjustment"]
-        + ["lost_to_cap", "slip_days_used", *map(as_text, manual), "override", "section"]
+    table: list[list[Cell]] = [
+        [
+            *("student", "name", "status", "score", "max_score", *(f"step{n}" for n in core), "note"),
+            *(*(f"step{n}" for n in electives), "days_late", "late_penalty", "adjustment", "lost_to_cap"),
+            *("slip_days_used", *manual, "override", "section", "broken_promises"),
+        ]
     ]
     for row in record.rows:
         who, adjustment = row.submission, sum(each.points for each in row.adjustments)
-        changes = (row.days_late, row.late_penalty, adjustment, row.lost_to_cap, row.slip_days_used)
+        changes = (row.days_late, row.late_penalty, adjustment, row.harm_penalty, row.slip_days_used)
         table.append(
-            [as_text(who.student), as_text(who.name), who.status, number(row.score), number(row.max_score)]
-            + [*(number(row.points.get(n)) for n in core), as_text(row.note)]
-            + [*(number(row.points.get(n)) for n in electives), *(number(value or None) for value in changes)]
-            + [*(number(each.points) for each in row.manual), number(row.override), as_text(who.section)]
+            [
+                *(who.student, who.name, who.status, row.score, row.max_score, *map(row.points.get, core)),
+                *(row.note, *map(row.points.get, electives), *(value or None for value in changes)),
+                *(*(each.points for each in row.manual), row.override, who.section),
+                " ".join(row.broken_promises),
+            ]
         )
-    return csv_text(table)
-
-
-def _changes_csv(record: Record) -> str:
-    rows = [
-        [
-            each.run,
-            as_text(each.student),
-            as_text(each.name),
-            number(each.old),
-            number(each.new),
-            as_text(each.why),
-        ]
-        for each in record.changes
-    ]
-    return "\ufeff" + csv_text([["run", "student", "name", "old_score", "new_score", "why"], *rows])
+    return table

@@ -1,10 +1,10 @@
 """The figures of the class page."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from grader.checking.scoring import Score
+from grader.checking.outcomes import Breach
 from grader.checking.verdict import Cause
 from grader.classroom.copies.similarity import Match
 from grader.classroom.export.feedback import StepFeedback
@@ -13,7 +13,7 @@ from grader.classroom.record import Record, Row
 BANDS = 10
 
 
-class Breach(NamedTuple):
+class Mistake(NamedTuple):
     """A student who broke a rule, and how."""
 
     row: Row
@@ -27,27 +27,40 @@ def histogram(rows: list[Row]) -> list[int]:
     return [counts[band] for band in range(BANDS + 1)]
 
 
-def broken_rules(students: Iterable[tuple[Row, list[StepFeedback]]]) -> list[tuple[str, list[Breach]]]:
+def broken_rules(students: Iterable[tuple[Row, list[StepFeedback]]]) -> list[tuple[str, list[Mistake]]]:
     """Each rule with who broke it, the most often broken first. One mistake counts once, for one rule."""
-    breaches: dict[str, list[Breach]] = defaultdict(list)
+    mistakes: dict[str, list[Mistake]] = defaultdict(list)
     for row, steps in students:
         for step in steps:
             for rule in step.verdict.broken_rules:
-                breaches[rule].append(Breach(row, next(c for c in step.verdict.causes if c.rule == rule)))
-    return sorted(breaches.items(), key=lambda item: (-len(item[1]), *map(int, item[0].split("."))))
+                mistakes[rule].append(Mistake(row, next(c for c in step.verdict.causes if c.rule == rule)))
+    return sorted(mistakes.items(), key=lambda item: (-len(item[1]), *map(int, item[0].split("."))))
 
 
-def tags(record: Record, people_to_see: set[str], similar: set[str]) -> dict[str, list[str]]:
+def broken_promises(rows: list[Row]) -> dict[str, list[tuple[Row, list[Breach]]]]:
+    """Each promise that the trial judged, with who broke it. Those with one step at fault are together."""
+    found: dict[str, list[tuple[Row, list[Breach]]]] = {name: [] for row in rows for name in row.promises}
+    for row in rows:
+        for promise in row.broken_promises:
+            assert row.checks
+            found[promise].append((row, [each for each in row.checks.breaches if each.promise == promise]))
+    return {
+        name: sorted(each, key=lambda item: (item[1][0].step, item[1][0].rule))
+        for name, each in found.items()
+    }
+
+
+def tags(record: Record, people_to_see: set[str], similar: Collection[str]) -> dict[str, list[str]]:
     """For each student, the choices of the table's filter that show them."""
     changed = {change.student for change in record.changes if change.run == record.run}
 
     def tags_of(row: Row) -> list[str]:
         student = row.submission.student
         applies = {
-            "Capped": row.checks is not None and _is_capped(row.checks),
+            **{f"Breaks the {promise} promise": True for promise in row.broken_promises},
             "Changed by this regrade": student in changed,
             "Late": row.days_late or row.submission.marked_late,
-            "Manual points to enter": row.score is not None and row.final_score is None,
+            "Not final yet": row.waits_for,
             "Needs a person": student in people_to_see,
             "No score": row.score is None,
             "Similar work": student in similar,
@@ -55,10 +68,6 @@ def tags(record: Record, people_to_see: set[str], similar: set[str]) -> dict[str
         return [tag for tag in applies if applies[tag]]
 
     return {row.submission.student: tags_of(row) for row in record.rows}
-
-
-def _is_capped(score: Score) -> bool:
-    return bool(score.lost_to_cap) or any(step.points < step.earned for step in score.steps.values())
 
 
 def by_steps(matches: list[Match]) -> list[tuple[list[int], list[Match]]]:

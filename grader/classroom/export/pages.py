@@ -3,36 +3,51 @@
 The pages open from disk and load nothing.
 """
 
+import re
 import statistics
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import jinja2
+from markupsafe import Markup, escape
 
 from grader.checking.outcomes import PUBLIC_SEED
-from grader.classroom.copies import side_by_side
-from grader.classroom.copies.similarity import Similarity
+from grader.classroom.copies.side_by_side import CodeLine, comparisons
+from grader.classroom.copies.similarity import Match, Similarity
 from grader.classroom.export import overview, plain_text
 from grader.classroom.export.attention import Attention, attention_needed, by_action
-from grader.classroom.export.feedback import StepFeedback, make_command, step_feedback
+from grader.classroom.export.feedback import StepFeedback, blame, make_command, step_feedback
 from grader.classroom.export.student_report import StudentReport
+from grader.classroom.formats.text import counted, number
 from grader.classroom.record import Record, Row
-from grader.classroom.scoring.scores import counted, number
 from grader.course import Course
 from grader.course.source_files import source_lines
 from grader.terminal import inert
 
 
 class Pages:
-    def __init__(self, course: Course, record: Record) -> None:
-        self._course, self._record = course, record
-        self._names = {row.submission.student: _name(row) for row in record.rows}
+    def __init__(self, course: Course, record: Record, similarity: Similarity, command: str) -> None:
+        """`command` is the one that grades again."""
+        self._course, self._record, self._similarity, self._command = course, record, similarity, command
+        namesakes = Counter(map(_name, record.rows))
+        self._names = {
+            row.submission.student: row.submission.label if namesakes[_name(row)] > 1 else _name(row)
+            for row in record.rows
+        }
         self._steps = {row.submission.student: self._step_feedback(row) for row in record.rows}
         self._students = [(row, self._steps[row.submission.student]) for row in record.rows]
-        self._feedback_pages: dict[str, str] = {}  # each is written to a file and to feedback.zip
+
+    @cached_property
+    def matches_of(self) -> dict[str, list[Match]]:
+        """Of each student whose work is like other work."""
+        found = defaultdict(list)
+        for match in [*self._similarity.like_the_key, *self._similarity.pairs]:
+            for student in self._names.keys() & match.students:
+                found[student].append(match)
+        return dict(found)
 
     @cached_property
     def attention(self) -> list[Attention]:
@@ -44,34 +59,26 @@ class Pages:
         return {row.submission.student for entry in self.attention for row in entry.rows}
 
     def feedback_html(self, row: Row) -> str:
-        if row.page not in self._feedback_pages:
-            self._feedback_pages[row.page] = self._render_feedback(row)
-        return self._feedback_pages[row.page]
-
-    def _render_feedback(self, row: Row) -> str:
-        sheet = self._sheet(row)
-        marked = {_anchor(cause.failure.where) for step in sheet.steps for cause in step.verdict.causes}
+        report, who = self._report(row), row.submission
+        causes = [cause.failure for step in report.steps for cause in step.verdict.causes]
+        marked = {_anchor(each.where) for each in causes} | {_anchor(each.where) for each in report.breaches}
         listings = {
             file: [
-                side_by_side.Line(n, text, f"{file}:{n}" in marked)
-                for n, text in enumerate(source_lines(source), 1)
+                CodeLine(n, text, f"{file}:{n}" in marked) for n, text in enumerate(source_lines(source), 1)
             ]
-            for file, source in row.submission.files.items()
+            for file, source in (who.files or who.unsettled).items()
         }
-        return self._render("feedback.html", row=row, sheet=sheet, listings=listings)
+        return self._render("feedback.html", row=row, report=report, listings=listings)
 
     def feedback_text(self, row: Row) -> str:
-        return plain_text.sheet_as_comments(_name(row), self._sheet(row))
+        return plain_text.report_as_comments(_name(row), self._report(row))
 
-    def class_pages(self, similarity: Similarity) -> Iterator[tuple[str, str]]:
+    def class_pages(self) -> Iterator[tuple[str, str]]:
         """Each page's path in the output folder, and its HTML. No student may see these."""
-        matches = [*similarity.like_the_key, *similarity.pairs]
-        for match in matches:
-            comparisons = side_by_side.comparisons(match)
-            yield match.page, self._render("comparison.html", match=match, comparisons=comparisons)
+        similarity, rows, people = self._similarity, self._record.rows, self.people_to_see
+        for match in [*similarity.like_the_key, *similarity.pairs]:
+            yield match.page, self._render("comparison.html", match=match, comparisons=comparisons(match))
 
-        rows, people = self._record.rows, self.people_to_see
-        similar = {student for match in matches for student in match.students} & self._names.keys()
         scores = [row.score for row in rows if row.score is not None]
         index = self._render(
             "class.html",
@@ -88,10 +95,12 @@ class Pages:
                 each.step.number for _, steps in self._students for each in steps if each.complete
             ),
             broken=overview.broken_rules(self._students),
-            tags=overview.tags(self._record, people, similar),
+            promises=overview.broken_promises(rows),
+            tags=overview.tags(self._record, people, self.matches_of),
+            command=self._command,
             has_key=self._course.has_key,
             similarity=similarity,
-            similar=similar,
+            matches_of=self.matches_of,
             like_the_key=overview.by_steps(similarity.like_the_key),
         )
         yield "index.html", index
@@ -103,10 +112,9 @@ class Pages:
             self._course, row.submission.files, row.results, row.checks, self._record.scoring
         )
 
-    def _sheet(self, row: Row) -> StudentReport:
-        return StudentReport(
-            self._course, self._record, row, self._steps[row.submission.student], self._name_of
-        )
+    def _report(self, row: Row) -> StudentReport:
+        steps = self._steps.get(row.submission.student) or self._step_feedback(row)
+        return StudentReport(self._course, self._record, row, steps, self._name_of)
 
     def _name_of(self, student: str) -> str:
         return self._names.get(student, student)
@@ -127,12 +135,14 @@ class Pages:
         )
         templates.filters.update(
             anchor=_anchor,
+            blame=blame,
             counted=counted,
             make_command=make_command,
             name=_name,
             name_of=self._name_of,
             number=number,
             percent="{:.0%}".format,
+            prose=_prose,
             steps_in_words=overview.steps_in_words,
         )
         return templates
@@ -140,6 +150,11 @@ class Pages:
 
 def _name(row: Row) -> str:
     return row.submission.name or row.submission.student
+
+
+def _prose(text: str) -> Markup:
+    """Text in which `backticks` mark code."""
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(inert(text)))))
 
 
 def _anchor(where: str) -> str:

@@ -3,9 +3,10 @@
 import textwrap
 from collections.abc import Iterator
 
+from grader.checking.outcomes import Breach
 from grader.checking.verdict import Cause
-from grader.classroom.export.feedback import StepFeedback, make_command
-from grader.classroom.export.student_report import Entry, StudentReport
+from grader.classroom.export.feedback import StepFeedback, blame, make_command
+from grader.classroom.export.student_report import StudentReport, SumLine
 from grader.terminal import inert
 
 WIDTH = 86
@@ -15,6 +16,20 @@ def step_text(step: StepFeedback) -> str:
     paragraphs = [f"{step.summary}.", *map(wrapped, step.notes)]
     paragraphs += ["\n".join(_cause_lines(cause)) for cause in step.verdict.causes]
     return inert("\n\n".join(paragraphs))
+
+
+def promises_text(promises: dict[str, bool]) -> str:
+    states = (f"{name} {'kept' if is_kept else 'BROKEN'}" for name, is_kept in promises.items())
+    return f"Promises in the trial: {', '.join(states)}." if promises else ""
+
+
+def breach_text(breach: Breach) -> str:
+    lines = [f"The {breach.promise} promise is broken. {blame(breach)}.", wrapped(breach.story, "  ")]
+    if breach.where:
+        lines.append(wrapped(f"{breach.where}\n{breach.code}".strip(), "  at        "))
+    if breach.command:
+        lines.append(f"  See it:   {make_command(breach.command)}")
+    return inert("\n".join(lines))
 
 
 def wrapped(text: str, label: str = "") -> str:
@@ -27,30 +42,32 @@ def wrapped(text: str, label: str = "") -> str:
     return label + f"\n{' ' * len(label)}".join(lines)
 
 
-def sheet_as_comments(name: str, sheet: StudentReport) -> str:
+def report_as_comments(name: str, report: StudentReport) -> str:
     """Canvas shows feedback under the name of the student's file, so an editor will open it as Python."""
     paragraphs = [
         wrapped(
-            f"Feedback for {name}\n{sheet.subtitle}\nThis is not your code. Do not save it over your file."
+            f"Feedback for {name}\n{report.subtitle}\nThis is not your code. Do not save it over your file."
         ),
-        sheet.headline,
-        "\n".join(_entry_text(entry) for entry in sheet.entries),
-        *map(wrapped, sheet.remarks),
-        sheet.row.comment and wrapped(f"Comment from the course staff:\n{sheet.row.comment}"),
+        report.headline,
+        "\n".join(_sum_line_text(line) for line in report.sum_lines),
+        *map(wrapped, report.remarks),
+        report.row.comment and wrapped(f"Comment from the course staff:\n{report.row.comment}"),
+        promises_text(report.row.promises),
+        *map(breach_text, report.breaches),
     ]
-    for each in sheet.steps:
+    for each in report.steps:
         if each.verdict.causes:
             paragraphs += [
                 f"--- Step {each.step.number}: {each.step.title} ".ljust(WIDTH, "-"),
                 step_text(each),
             ]
-    lines = inert("\n\n".join(filter(None, [*paragraphs, wrapped(sheet.footnote)]))).splitlines()
+    lines = inert("\n\n".join(filter(None, [*paragraphs, wrapped(report.footnote)]))).splitlines()
     return "".join(f"# {line}".rstrip() + "\n" for line in lines)
 
 
-def _entry_text(entry: Entry) -> str:
-    label = f"{entry.label} ({entry.step.summary.lower()})" if entry.step else entry.label
-    return f"{'-' * 12}\n" * entry.is_sum + wrapped(label, f"{entry.points:>12}  ")
+def _sum_line_text(line: SumLine) -> str:
+    label = f"{line.label} ({line.step.summary.lower()})" if line.step else line.label
+    return f"{'-' * 12}\n" * line.is_sum + wrapped(label, f"{line.points:>12}  ")
 
 
 def _cause_lines(cause: Cause) -> Iterator[str]:
@@ -58,5 +75,5 @@ def _cause_lines(cause: Cause) -> Iterator[str]:
     yield wrapped(cause.failure.message, "  ")
     yield from (wrapped(text, f"  {label:<9} ") for label, text in cause.details)
     yield from (wrapped(note, "  ") for note in cause.notes)
-    if command := make_command(cause):
-        yield f"  See it:   {command}"
+    if cause.command:
+        yield f"  See it:   {make_command(cause.command)}"

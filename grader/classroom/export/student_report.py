@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from grader.checking.outcomes import PUBLIC_SEED
-from grader.classroom.export.feedback import StepFeedback, without_make
+from grader.checking.outcomes import PUBLIC_SEED, Breach
+from grader.classroom.export.feedback import StepFeedback, next_step, without_make
+from grader.classroom.formats.text import number
 from grader.classroom.record import Record, Row
-from grader.classroom.scoring.scores import number
 from grader.course import Course
 
 GRADERS_FAULT = "The grader had a fault of its own. This says nothing about your work."
@@ -17,9 +17,7 @@ NO_SCORE = {
 
 
 @dataclass(frozen=True)
-class Entry:
-    """A line of the sum."""
-
+class SumLine:
     label: str
     points: str
     step: StepFeedback | None = None
@@ -48,27 +46,29 @@ class StudentReport:
         return f"{number(row.score)} / {number(row.max_score)}{' so far' * (row.final_score is None)}"
 
     @property
-    def entries(self) -> list[Entry]:
+    def sum_lines(self) -> list[SumLine]:
         row = self.row
-        entries = [
-            Entry(f"{s.step.number}. {s.step.title}", _out_of(s.score.points, s.score.worth), step=s)
+        sum_lines = [
+            SumLine(f"{s.step.number}. {s.step.title}", _out_of(s.score.points, s.score.worth), step=s)
             for s in self.steps
         ]
         changes = list(self._changes())
         if row.checks and changes:
-            entries.append(Entry("All steps", _out_of(row.checks.subtotal, row.checks.maximum), is_sum=True))
-        if entries or changes:
-            entries += [*changes, Entry("Score", _out_of(row.score or 0, row.max_score), is_sum=True)]
-        return entries
+            sum_lines.append(
+                SumLine("All steps", _out_of(row.checks.subtotal, row.checks.maximum), is_sum=True)
+            )
+        if sum_lines or changes:
+            sum_lines += [*changes, SumLine("Score", _out_of(row.score or 0, row.max_score), is_sum=True)]
+        return sum_lines
 
-    def _changes(self) -> Iterator[Entry]:
+    def _changes(self) -> Iterator[SumLine]:
         manual = {each.title: each for each in self.row.manual} if self.row.results else {}
         for line in self.row.lines:
             given = manual.pop(line.reason, None)
             points = _out_of(line.points, given.maximum) if given else number(line.points)
-            yield Entry(line.reason, "+" * (line.points > 0) + points)
+            yield SumLine(line.reason, "+" * (line.points > 0) + points)
         for each in manual.values():  # these add nothing, so they have no line
-            yield Entry(each.title + ": not entered yet" * (each.points is None), _out_of(0, each.maximum))
+            yield SumLine(each.title + ": not entered yet" * (each.points is None), _out_of(0, each.maximum))
 
     @property
     def remarks(self) -> list[str]:
@@ -80,19 +80,20 @@ class StudentReport:
                 f"Hand in `{'` and `'.join(files)}` from your lab, with no change of name. "
                 "Or run `make submit`, and hand in the zip that it writes. "
                 "If you think that you have done this, ask your instructor."
+                + " Or tell them which of the files below to grade."
+                * bool(who.unsettled)
             )
         if row.partners:
             remarks.append(f"You worked with {' and '.join(map(self.name_of, row.partners))}.")
-        regrades = [c for c in self.record.changes if c.student == who.student and c.old is not None]
-        if regrades and row.score is not None:
-            remarks.append(
-                f"An earlier grading gave {number(regrades[-1].old)}. What changed: {regrades[-1].why}."
-            )
-        return list(dict.fromkeys([*remarks, *row.remarks]))
+        return list(filter(None, dict.fromkeys([*remarks, *row.remarks, next_step(self.steps)])))
+
+    @property
+    def breaches(self) -> list[Breach]:
+        return self.row.checks.breaches if self.row.checks else []
 
     @property
     def footnote(self) -> str:
-        footnote = without_make(self.steps)
+        footnote = without_make(self.steps, self.breaches)
         if footnote and self.record.seed != PUBLIC_SEED:
             return f"{footnote} Your own checks use other values than the ones here."
         return footnote

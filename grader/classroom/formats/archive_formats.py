@@ -32,7 +32,7 @@ class Refused(Exception):
 
 
 @dataclass
-class Allowance:
+class ArchiveLimits:
     """What is left of the limits for a download, or for all the archives of one student."""
 
     files: int
@@ -40,19 +40,19 @@ class Allowance:
     memory: int  # for the archives themselves
 
     def __post_init__(self) -> None:
-        self._limits = f"{self.files:,} files or {size_text(self.size)} unpacked"
+        self._described = f"{self.files:,} files or {size_text(self.size)} unpacked"
         self._memory_limit = size_text(self.memory)
 
     def spend(self, files: int = 0, size: int = 0, memory: int = 0) -> None:
         if files > self.files or not 0 <= size <= self.size:
-            raise Refused(f"is past the limit of {self._limits}")
+            raise Refused(f"is past the limit of {self._described}")
         if memory > self.memory:
             self.memory = 0  # or each further archive would take as long to refuse
             raise Refused(f"is past the limit of {self._memory_limit} of archives")
         self.files, self.size, self.memory = self.files - files, self.size - size, self.memory - memory
 
 
-def list_archive(content: bytes, allowance: Allowance) -> list[Entry]:
+def list_archive(content: bytes, limits: ArchiveLimits) -> list[Entry]:
     """Goes by the content, since people rename archives."""
     for opening, kind in NOT_OPENED.items():
         if content.startswith(opening):
@@ -60,22 +60,22 @@ def list_archive(content: bytes, allowance: Allowance) -> list[Entry]:
     try:
         for opening, unpack in COMPRESSED.items():
             if content.startswith(opening):
-                return _list_tar(_unpacked(unpack(io.BytesIO(content)), allowance), allowance)
+                return _list_tar(_unpacked(unpack(io.BytesIO(content)), limits), limits)
         if content[257:262] == b"ustar":
-            return _list_tar(content, allowance)
+            return _list_tar(content, limits)
     except (*DAMAGE, RecursionError):
         raise Refused("is not a tar file, or is damaged") from None
     # Python builds a zip's whole list at once, so count the list's records first.
-    copy.copy(allowance).spend(files=content.count(b"PK\x01\x02"))
-    return list_zip(io.BytesIO(content), allowance)
+    copy.copy(limits).spend(files=content.count(b"PK\x01\x02"))
+    return list_zip(io.BytesIO(content), limits)
 
 
-def list_zip(stream: IO[bytes], allowance: Allowance) -> list[Entry]:
+def list_zip(stream: IO[bytes], limits: ArchiveLimits) -> list[Entry]:
     try:
         archive = zipfile.ZipFile(stream)
     except DAMAGE:
         raise Refused("is not a zip, or is damaged") from None
-    allowance.spend(len(archive.infolist()), sum(member.file_size for member in archive.infolist()))
+    limits.spend(len(archive.infolist()), sum(member.file_size for member in archive.infolist()))
     entries: list[Entry] = []
     for member in archive.infolist():
         problem = LINK if stat.S_ISLNK(member.external_attr >> 16) else ""
@@ -121,15 +121,15 @@ def _open(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:
     return io.BytesIO(content)
 
 
-def _unpacked(stream: IO[bytes], allowance: Allowance) -> bytes:
+def _unpacked(stream: IO[bytes], limits: ArchiveLimits) -> bytes:
     with stream, io.BytesIO() as content:
         while piece := stream.read(1024 * 1024):
-            allowance.spend(memory=len(piece))
+            limits.spend(memory=len(piece))
             content.write(piece)
         return content.getvalue()
 
 
-def _list_tar(content: bytes, allowance: Allowance) -> list[Entry]:
+def _list_tar(content: bytes, limits: ArchiveLimits) -> list[Entry]:
     sparse = Refused("holds a sparse file, which is not read")
     if b" GNU.sparse.major=" in content:
         raise sparse
@@ -143,7 +143,7 @@ def _list_tar(content: bytes, allowance: Allowance) -> list[Entry]:
             if header.type == tarfile.GNUTYPE_SPARSE:
                 raise sparse
             extra = (header.size // 128) ** 2 if header.type in TAR_EXTENSIONS else 0
-            allowance.spend(1 + extra, header.size)
+            limits.spend(1 + extra, header.size)
             return header
 
     archive = tarfile.TarFile(fileobj=io.BytesIO(content), tarinfo=Header, encoding="utf-8", errors="replace")

@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from grader.classroom.formats.archive_formats import LINK, Allowance, Refused, list_archive, list_zip
-from grader.classroom.formats.entries import MEGABYTE, Entry, composed, is_clutter
+from grader.classroom.formats.archive_formats import LINK, ArchiveLimits, Refused, list_archive, list_zip
+from grader.classroom.formats.entries import Entry, composed, is_clutter
+from grader.classroom.formats.text import MEGABYTE
 from grader.errors import InputError
 
 DOWNLOAD_FILES = 500_000
@@ -33,11 +34,11 @@ def list_download(
     whole = Entry((_name_of(path),), path.stat().st_size, partial(io.FileIO, path))
     if path.suffix.lower() == ".py":
         return [whole]
-    allowance = Allowance(DOWNLOAD_FILES, DOWNLOAD_BYTES, ARCHIVE_BYTES)
+    limits = ArchiveLimits(DOWNLOAD_FILES, DOWNLOAD_BYTES, ARCHIVE_BYTES)
     try:
         if is_archive(whole) and path.suffix.lower() != ".zip":
-            return list_archive(whole.read(ARCHIVE_BYTES), allowance)
-        return list_zip(stack.enter_context(path.open("rb")), allowance)
+            return list_archive(whole.read(ARCHIVE_BYTES), limits)
+        return list_zip(stack.enter_context(path.open("rb")), limits)
     except Refused as refused:
         raise InputError(f"{path} {refused}.") from None
 
@@ -46,13 +47,13 @@ def is_archive(entry: Entry) -> bool:
     return entry.open is not None and bool(ARCHIVE.search(entry.name))
 
 
-def student_allowance() -> Allowance:
-    return Allowance(STUDENT_FILES, STUDENT_BYTES, ARCHIVE_BYTES)
+def student_limits() -> ArchiveLimits:
+    return ArchiveLimits(STUDENT_FILES, STUDENT_BYTES, ARCHIVE_BYTES)
 
 
-def with_zips_opened(entries: list[Entry], allowance: Allowance | None = None) -> list[Entry]:
+def with_zips_opened(entries: list[Entry], limits: ArchiveLimits | None = None) -> list[Entry]:
     """One student's files, where each archive is like a folder. One that cannot be opened says why."""
-    left = allowance or student_allowance()
+    left = limits or student_limits()
 
     def opened(entry: Entry, depth: int) -> Iterator[Entry]:
         if not is_archive(entry):

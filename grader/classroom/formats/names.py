@@ -40,6 +40,12 @@ def names_agree(in_download: str, in_gradebook: str) -> bool:
     return not joined or not words_of(in_gradebook)
 
 
+def is_only_the_name(in_download: str, in_gradebook: str) -> bool:
+    """Whether it is that name with no word added, as there would be in the name of a group."""
+    length = len("".join(words_of(in_download)))
+    return 0 < length <= len("".join(words_of(in_gradebook))) and names_agree(in_download, in_gradebook)
+
+
 def sounds_like_a_group(name: str) -> bool:
     return bool(re.search(GROUP_WORDS, without_accents(name).casefold()))
 

@@ -1,19 +1,48 @@
-"""CSV files with named columns: writing ours, and reading them after a person has used a spreadsheet."""
+"""A sheet's rows by the headings of their columns, after a person has used a spreadsheet on it."""
 
-import csv
-import io
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from grader.classroom.formats.spreadsheet import SEPARATORS, Spreadsheet
+from grader.classroom.formats.sheets import FORMULA, Sheet, read_sheets
 from grader.errors import InputError
-from grader.terminal import inert
 
-FORMULA = re.compile(r"\s*[=+@-]")
-WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
-ROWS_ABOVE_HEADER = 10
+ROWS_ABOVE_HEADER = 10  # such as a title
+
+
+class Table:
+    """A sheet, with one of its rows taken as the header."""
+
+    def __init__(self, sheet: Sheet, header_row: int) -> None:
+        self.sheet = sheet
+        self.header = [cell.strip() for cell in sheet.rows[header_row]]
+        self.rows = range(header_row + 1, len(sheet.rows))
+        self._columns = {_letters(name): index for index, name in reversed(list(enumerate(self.header)))}
+
+    def column(self, name: str) -> int | None:
+        return self._columns.get(_letters(name))
+
+    def columns(self, *names: str) -> list[int]:
+        return [column for column in map(self.column, names) if column is not None]
+
+    def has(self, *names: str) -> bool:
+        return len(self.columns(*names)) == len(names)
+
+    def cell(self, row: int, column: int | None) -> str:
+        cells = self.sheet.rows[row]
+        return cells[column].strip() if column is not None and column < len(cells) else ""
+
+    def cells(self, row: int, *names: str) -> list[str]:
+        return [self.cell(row, self.column(name)) for name in names]
+
+    def matching(self, pattern: str) -> dict[int, re.Match[str]]:
+        matches = {column: re.search(pattern, name, re.IGNORECASE) for column, name in enumerate(self.header)}
+        return {column: match for column, match in matches.items() if match}
+
+    def require_whole(self) -> None:
+        if self.sheet.fault:
+            raise InputError(self.sheet.fault)
 
 
 @dataclass(frozen=True)
@@ -22,51 +51,44 @@ class TableRow:
     cells: dict[str, str]  # by heading, in the form that `heading` gives
 
 
-def csv_text(rows: Iterable[Iterable[object]]) -> str:
-    buffer = io.StringIO()
-    csv.writer(buffer).writerows(rows)
-    return buffer.getvalue()
-
-
-def as_text(cell: str, one_line: bool = True) -> str:
-    """A spreadsheet would run a cell that begins like a formula."""
-    cell = re.sub("[\n\t]", " ", inert(cell)) if one_line else inert(cell)
-    return f"'{cell}" if FORMULA.match(cell) else cell
+def tables_in(sheet: Sheet) -> list[Table]:
+    """One for each row that could be the header."""
+    return [Table(sheet, row) for row in range(min(len(sheet.rows), ROWS_ABOVE_HEADER))]
 
 
 def heading(text: str) -> str:
-    return " ".join(text.replace("_", " ").casefold().split())
+    return " ".join(_typed(text).replace("_", " ").casefold().split())
 
 
 def read_table(path: Path, is_header: Callable[[list[str]], bool], wanted: str) -> list[TableRow]:
-    """The rows that are not blank. A title may stand above the header. `wanted` describes the header."""
-    if path.suffix.lower() in WORKBOOKS:
-        raise InputError(f"{path} is a workbook. Save it as CSV UTF-8.")
-    for separator in SEPARATORS:
-        sheet = Spreadsheet(path, separator)
-        for index, row in enumerate(sheet.rows[:ROWS_ABOVE_HEADER]):
-            if is_header(header := list(map(heading, row))):
-                return _named_rows(path, header, list(zip(sheet.lines, sheet.rows, strict=True))[index + 1 :])
-    raise InputError(f"{path} has no header row with {wanted}.")
+    """The rows under the header, in each sheet that has one. `wanted` describes the header."""
+    tables = []
+    for sheet in read_sheets(path):
+        tables += [table for table in tables_in(sheet) if is_header(list(map(heading, table.header)))][:1]
+    if not tables:
+        raise InputError(f"{path} has no header row with {wanted}.")
+    return [row for table in tables for row in _named_rows(table)]
 
 
-def _named_rows(path: Path, header: list[str], rows: Iterable[tuple[int, list[str]]]) -> list[TableRow]:
-    if twice := [name for name in header if name and header.count(name) > 1]:
-        raise InputError(f"{path} has two columns named {twice[0]!r}.")
-    named = []
-    for number, row in rows:
-        cells = list(map(_typed, row))
+def _named_rows(table: Table) -> Iterator[TableRow]:
+    table.require_whole()
+    sheet = table.sheet
+    header = [heading(name) or f"column {place}" for place, name in enumerate(table.header, 1)]
+    if twice := [name for name in header if header.count(name) > 1]:
+        raise InputError(f"{sheet.name} has two columns named {twice[0]!r}.")
+    for row in table.rows:
+        place, cells = f"{sheet.name}, line {sheet.lines[row]}", list(map(_typed, sheet.rows[row]))
         if any(cells[len(header) :]):
-            raise InputError(
-                f"{path}, line {number} has more cells than the header. Is a comma out of place?"
-            )
-        if any(cells) and list(map(heading, row)) != header:
-            cells += [""] * len(header)
-            named.append(TableRow(f"{path}, line {number}", dict(zip(header, cells, strict=False))))
-    return named
+            raise InputError(f"{place} has more cells than the header. Is a comma or a heading out of place?")
+        if cells != table.header:  # it comes again where sheets were pasted together
+            yield TableRow(place, dict(zip(header, cells + [""] * len(header), strict=False)))
 
 
 def _typed(cell: str) -> str:
-    """What was typed, without what `as_text` or the spreadsheet added."""
+    """What was typed, without what `csv_text` or the spreadsheet added."""
     cell = "\n".join(cell.strip().splitlines())
     return cell[1:].strip() if cell.startswith("'") and FORMULA.match(cell[1:]) else cell
+
+
+def _letters(name: str) -> str:
+    return heading(name).replace(" ", "")

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from grader.classroom.formats.entries import Entry
-from grader.classroom.formats.spreadsheet import Spreadsheet
-from grader.classroom.lms.roster import Match, Person, Roster, confirmed
-from grader.classroom.record import Submission
+from grader.classroom.formats.tables import Table
+from grader.classroom.lms.roster import Claim, Person, Roster, confirmed
+from grader.classroom.record import CHECK_LATENESS, Submission
 
 Items = dict[str, list[Entry]]
 """What is at the top of a download: each name, with the entries at and under it."""
@@ -28,6 +28,8 @@ class Upload:
     team: str = ""
     other_ids: list[str] = field(default_factory=list)
     feedback_name: str = ""
+    feedback_is_shared: bool = False
+    is_one_of_several: bool = False  # and nothing says which of the student's uploads is meant
     notes: dict[str, str] = field(default_factory=dict)  # each with what a person should do, or ""
 
 
@@ -35,35 +37,10 @@ class Upload:
 class Layout:
     """Where a gradebook keeps its students and its grades."""
 
-    header: list[str]
     people: list[Person]
     maxima: dict[int, str]  # each grade column, with its maximum as written
-
-
-class Table:
-    """A spreadsheet, with one of its rows taken as the header."""
-
-    def __init__(self, sheet: Spreadsheet, header_row: int) -> None:
-        self.sheet = sheet
-        self.header = [cell.strip() for cell in sheet.rows[header_row]]
-        self._columns = {name.casefold(): index for index, name in reversed(list(enumerate(self.header)))}
-        self.rows = range(header_row + 1, len(sheet.rows))
-
-    def column(self, name: str) -> int | None:
-        return self._columns.get(name.casefold())
-
-    def has(self, *names: str) -> bool:
-        return all(self.column(name) is not None for name in names)
-
-    def cell(self, row: int, column: int | None) -> str:
-        return "" if column is None else self.sheet.cell(row, column)
-
-    def cells(self, row: int, *names: str) -> list[str]:
-        return [self.cell(row, self.column(name)) for name in names]
-
-    def matching(self, pattern: str) -> dict[int, re.Match[str]]:
-        matches = {column: re.search(pattern, name, re.IGNORECASE) for column, name in enumerate(self.header)}
-        return {column: match for column, match in matches.items() if match}
+    imported: list[int]  # the columns that an import needs, beside the graded one
+    preamble: list[int] = field(default_factory=list)  # the rows that it needs above the students
 
 
 class Lms:
@@ -76,6 +53,8 @@ class Lms:
     has_own_ids = True  # so its download fits no other LMS's gradebook
     states_maximum = True
     takes_extra_credit = True
+    upload_advice = ""
+    regrade_advice = ""
 
     def claims(self, items: Items) -> list[re.Match[str]]:
         """The names in a download that this LMS could have written."""
@@ -93,11 +72,11 @@ class Lms:
         """None if the table is not this LMS's gradebook."""
         return None
 
-    def match(self, submissions: list[Submission], roster: Roster) -> list[Match] | None:
+    def match(self, submissions: list[Submission], roster: Roster) -> list[Claim] | None:
         """None if the download does not say who its students are."""
         return [confirmed(each, roster.with_id(each.student)) for each in submissions]
 
-    def absent(self, person: Person) -> Submission:
+    def absent(self, person: Person, roster: Roster) -> Submission:
         """For a student who handed in nothing, with the id that this kind of download would give them."""
         return Submission(person.id, person.name, self.name, status="missing")
 
@@ -121,4 +100,4 @@ def own_entries(entries: list[Entry], file: str | None = None) -> list[Entry]:
 
 def unread_time(text: str) -> dict[str, str]:
     note = f'The date "{text}" could not be read, or could be read in two ways, so it was not used.'
-    return {note: "Check whether the work was late."}
+    return {note: CHECK_LATENESS}

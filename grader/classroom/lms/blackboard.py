@@ -6,8 +6,9 @@ import contextlib
 import re
 from datetime import datetime
 
-from grader.classroom.formats.entries import MEGABYTE
-from grader.classroom.lms.base import Items, Layout, Lms, Table, Upload, own_entries, unread_time
+from grader.classroom.formats.tables import Table
+from grader.classroom.formats.text import MEGABYTE
+from grader.classroom.lms.base import Items, Layout, Lms, Upload, own_entries, unread_time
 from grader.classroom.lms.roster import Person, Roster
 from grader.errors import InputError
 
@@ -67,4 +68,5 @@ class Blackboard(Lms):
             people.append(Person(row, username, " ".join(names).strip(), username, number))
         # A calculated column's maximum is "up to" some number.
         columns = table.matching(r"^(?!.*\[[^]]*up to)(?:.*\[[^]:]*: *([\d.,]+)[^]]*\])?.*\|\d+$")
-        return Layout(table.header, people, {column: match[1] or "" for column, match in columns.items()})
+        maxima = {column: match[1] or "" for column, match in columns.items()}
+        return Layout(people, maxima, table.columns("Last Name", "First Name", "Username", "Student ID"))

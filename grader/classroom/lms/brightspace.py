@@ -8,8 +8,9 @@ import re
 
 from grader.classroom.formats.dates import read_times
 from grader.classroom.formats.names import names_agree
-from grader.classroom.lms.base import Items, Layout, Lms, Table, Upload, own_entries, unread_time
-from grader.classroom.lms.roster import Match, Person, Roster
+from grader.classroom.formats.tables import Table
+from grader.classroom.lms.base import Items, Layout, Lms, Upload, own_entries, unread_time
+from grader.classroom.lms.roster import Claim, Person, Roster
 from grader.classroom.record import Submission
 from grader.errors import InputError
 
@@ -58,9 +59,12 @@ class Brightspace(Lms):
             if key := login or number or name:
                 people.append(Person(row, key, name, login, number, email, table.cell(row, section_column)))
         columns = table.matching(r"Points Grade(?:.*MaxPoints: ?([\d.,]+))?")
-        return Layout(table.header, people, {column: match[1] or "" for column, match in columns.items()})
+        maxima = {column: match[1] or "" for column, match in columns.items()}
+        if not (ids := table.columns("OrgDefinedId", "Username")):
+            raise InputError("Brightspace imports by OrgDefinedId or Username. Export it again with one.")
+        return Layout(people, maxima, ids + table.columns("End-of-Line Indicator"))
 
-    def match(self, submissions: list[Submission], roster: Roster) -> list[Match]:
+    def match(self, submissions: list[Submission], roster: Roster) -> list[Claim]:
         matches = [(each, _people_named(each.name, roster)) for each in submissions]
         if not any(people for _, people in matches) and not any(person.name for person in roster.people):
             raise InputError(
@@ -69,7 +73,7 @@ class Brightspace(Lms):
             )
         return matches
 
-    def absent(self, person: Person) -> Submission:
+    def absent(self, person: Person, roster: Roster) -> Submission:
         return Submission(person.name or person.id, person.name, self.name, status="missing")
 
 

@@ -2,10 +2,12 @@
 
 import re
 
-from grader.classroom.formats.names import is_garbled, names_agree, sounds_like_a_group
-from grader.classroom.lms.base import Items, Layout, Lms, Table, Upload, is_file, own_entries
-from grader.classroom.lms.roster import Match, Person, Roster, confirmed
+from grader.classroom.formats.names import is_garbled, is_only_the_name, names_agree, sounds_like_a_group
+from grader.classroom.formats.tables import Table
+from grader.classroom.lms.base import Items, Layout, Lms, Upload, is_file, own_entries
+from grader.classroom.lms.roster import Claim, Person, Roster, confirmed
 from grader.classroom.record import Submission
+from grader.errors import InputError
 
 FILE = r"_(?:(?P<attachment>\d{1,20})_(?P<file>.+)|(?:text|link)\.html)"
 NAME = re.compile(
@@ -15,6 +17,10 @@ NAME = re.compile(
 # Canvas removes a number from the middle of a group's name, but not from its end.
 NUMBERED_GROUP = re.compile(rf"(?P<name>.*?_\d{{1,4}})(?P<late>)_(?P<id>\d{{1,20}}){FILE}", re.DOTALL)
 TEST_STUDENT = "Student, Test"  # the account behind "Student View"
+IDENTITY = (
+    *("Student", "LastName", "FirstName", "ID", "SIS User ID", "SIS Login ID"),
+    *("Integration ID", "Root Account", "Section"),
+)
 ANONYMOUS = "Canvas does not say who handed this in."
 
 
@@ -43,6 +49,7 @@ class Canvas(Lms):
                 # Canvas takes the first two numbers in a name for the user and the attachment.
                 sender = f"{re.sub(r'[^a-z]', '', name) or 'student'}{'_LATE' * upload.late}_{match['id']}"
             upload.entries = own_entries(items.pop(match[0]), match["file"])
+            upload.feedback_is_shared = True  # until a gradebook shows that the name is one student's
             if match["attachment"]:
                 # Canvas shows feedback under the attachment's own name, so a zip must be answered with a zip.
                 suffix = "zip" if match["file"].lower().endswith(".zip") else "txt"
@@ -54,24 +61,29 @@ class Canvas(Lms):
     def layout(self, table: Table) -> Layout | None:
         if not table.has("ID", "Section"):
             return None
+        if not table.has("Student") and not table.has("LastName", "FirstName"):
+            raise InputError("it has no names: neither a column Student, nor LastName and FirstName.")
         people, maximum_row = [], None
         for row in table.rows:
-            name, user_id, login, number, section = table.cells(
-                row, "Student", "ID", "SIS Login ID", "SIS User ID", "Section"
-            )
+            name = ", ".join(filter(None, table.cells(row, "Student", "LastName", "FirstName")))
+            user_id, login, number, section = table.cells(row, "ID", "SIS Login ID", "SIS User ID", "Section")
             if user_id and (name != TEST_STUDENT or number):
                 people.append(Person(row, user_id, name, login, number, section=section))
             elif any(cell.strip().casefold() == "points possible" for cell in table.sheet.rows[row]):
                 maximum_row = row
         columns = table.matching(r"\(\d+\)$")
         maxima = {c: "" if maximum_row is None else table.cell(maximum_row, c) for c in columns}
-        return Layout(table.header, people, maxima)
+        preamble = [] if maximum_row is None else list(range(table.rows.start, maximum_row + 1))
+        preamble = [row for row in preamble if not table.cell(row, table.column("ID"))]
+        return Layout(people, maxima, table.columns(*IDENTITY), preamble)
 
-    def match(self, submissions: list[Submission], roster: Roster) -> list[Match] | None:
+    def match(self, submissions: list[Submission], roster: Roster) -> list[Claim] | None:
         """A group's upload has the group's name, and the id of the member who sent it."""
         if any(ANONYMOUS in each.notes for each in submissions):
             return None
         found = [(each, roster.with_id(each.student)) for each in submissions]
+        for each, people in found:
+            each.feedback_is_shared = not any(is_only_the_name(each.name, person.name) for person in people)
         other_names = [e for e, people in found if people and not names_agree(e.name, people[0].name)]
         in_groups = len(other_names) > max(len(submissions) / 2, 1)
         for each in other_names:

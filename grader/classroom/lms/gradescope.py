@@ -6,9 +6,9 @@ from typing import Any
 import yaml
 
 from grader.classroom.formats.dates import read_times
-from grader.classroom.formats.entries import MEGABYTE
+from grader.classroom.formats.text import MEGABYTE
 from grader.classroom.lms.base import Items, Lms, Upload, own_entries, unread_time
-from grader.classroom.lms.roster import Match, Person, Roster, confirmed
+from grader.classroom.lms.roster import Claim, Person, Roster, confirmed
 from grader.classroom.record import Submission
 from grader.errors import InputError
 
@@ -36,7 +36,7 @@ class Gradescope(Lms):
         except (yaml.YAMLError, AttributeError, TypeError, ValueError, RecursionError) as error:
             raise InputError(f"{METADATA} cannot be read: {' '.join(str(error).split())}") from None
 
-    def match(self, submissions: list[Submission], roster: Roster) -> list[Match]:
+    def match(self, submissions: list[Submission], roster: Roster) -> list[Claim]:
         """By the student number, or else by the email, or else by the email's first part as a login."""
         matches = []
         for each in submissions:
@@ -45,7 +45,7 @@ class Gradescope(Lms):
             matches.append(confirmed(each, next(filter(None, map(roster.with_any_id, ids + logins)), [])))
         return matches
 
-    def absent(self, person: Person) -> Submission:
+    def absent(self, person: Person, roster: Roster) -> Submission:
         return Submission(
             person.number or person.login or person.id, person.name, self.name, status="missing"
         )

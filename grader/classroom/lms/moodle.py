@@ -8,10 +8,11 @@ import re
 
 from grader.classroom.formats.dates import read_times
 from grader.classroom.formats.names import GROUP_WORDS, is_garbled, names_agree, words_of
-from grader.classroom.formats.spreadsheet import read_number
-from grader.classroom.lms.base import Items, Layout, Lms, Table, Upload, own_entries
-from grader.classroom.lms.roster import Match, Person, Roster, confirmed, disown
-from grader.classroom.record import Submission
+from grader.classroom.formats.tables import Table
+from grader.classroom.formats.text import read_number
+from grader.classroom.lms.base import Items, Layout, Lms, Upload, own_entries
+from grader.classroom.lms.roster import Claim, Person, Roster, confirmed, disown
+from grader.classroom.record import CHECK_LATENESS, Submission
 from grader.errors import InputError
 
 NAME = re.compile(r"(?P<name>.*?)(?:_(?P<id>\d+))?_assignsubmission_[a-z]+_?(?P<file>.*)", re.DOTALL)
@@ -21,7 +22,7 @@ IS_DRAFT = (
     "Moodle has this as a draft, which was never submitted.",
     "It was graded all the same. Decide whether it counts.",
 )
-NO_TIME = ("The time in Moodle's worksheet could not be read.", "Check whether it was late.")
+NO_TIME = ("The time in Moodle's worksheet could not be read.", CHECK_LATENESS)
 SCALE = (
     "this assignment is graded on a scale, so Moodle would ignore a number. In the assignment's settings, "
     "change the grade's type to Point. Then download the worksheet again."
@@ -33,6 +34,14 @@ class Moodle(Lms):
     pattern = NAME
     gradebook_columns = "Identifier, Grade and Maximum Grade"
     takes_extra_credit = False
+    upload_advice = (
+        "Upload them in this order. Feedback counts as a change to a grade, and Moodle skips each row "
+        "whose grade has changed since the worksheet was downloaded."
+    )
+    regrade_advice = (
+        "If anything was uploaded since you downloaded the worksheet, Moodle will skip those rows. "
+        "Download a fresh worksheet, and grade again with --gradebook."
+    )
 
     def uploads(self, items: Items, roster: Roster) -> list[Upload]:
         claims = self.claims(items)
@@ -43,7 +52,7 @@ class Moodle(Lms):
                 match["id"] or match["name"],
                 "" if is_garbled(match["name"]) else match["name"],
                 own_entries(items.pop(match[0]), match["file"]),
-                # Moodle would take a group's id for a student's, and give them the feedback.
+                # Only the worksheet can tell a team's id from the id of one of its members.
                 feedback_name="" if has_teams else _feedback_name(match["name"], match["id"]),
             )
             for match in claims
@@ -57,22 +66,24 @@ class Moodle(Lms):
             return None
         participants = {row: match[2] for row, match in ids.items() if match}
         maxima = _maxima(table, list(participants), identifier)
-        return Layout(table.header, _people(table, participants, min(maxima)), maxima) if maxima else None
+        if not maxima:
+            return None
+        # A worksheet is of one assignment, and Moodle needs its dates to tell which rows are out of date.
+        return Layout(_people(table, participants, min(maxima)), maxima, list(range(len(table.header))))
 
-    def match(self, submissions: list[Submission], roster: Roster) -> list[Match]:
-        if any(person.group for person in roster.people):
-            matches = [match for each in submissions for match in _team_matches(each, roster)]
-        else:
-            hidden = len(submissions) > 1 and len({each.name for each in submissions}) == 1  # "Participant"
-            found = [(each, roster.with_id(each.student)) for each in submissions]
-            matches = found if hidden else [confirmed(each, people) for each, people in found]
-        for each, people in matches:
+    def match(self, submissions: list[Submission], roster: Roster) -> list[Claim]:
+        if roster.has_groups:
+            return [claim for each in submissions for claim in _team_claims(each, roster)]
+        hidden = len(submissions) > 1 and len({each.name for each in submissions}) == 1  # "Participant"
+        found = [(each, roster.with_id(each.student)) for each in submissions]
+        claims = found if hidden else [confirmed(each, people) for each, people in found]
+        for each, people in claims:
             each.feedback_name = _feedback_name(people[0].name, people[0].id) if len(people) == 1 else ""
-        return matches
+        return claims
 
-    def absent(self, person: Person) -> Submission:
-        submission = super().absent(person)
-        submission.feedback_name = _feedback_name(person.name, person.id)
+    def absent(self, person: Person, roster: Roster) -> Submission:
+        submission = super().absent(person, roster)
+        submission.feedback_name = "" if roster.has_groups else _feedback_name(person.name, person.id)
         return submission
 
     def notices(self, submissions: list[Submission]) -> list[str]:
@@ -84,18 +95,21 @@ class Moodle(Lms):
         ]
 
 
-def _feedback_name(name: str, participant: str) -> str:
-    """Moodle splits the folder's name at underscores, and reads the second part as the participant's id."""
+def _feedback_name(name: str, number: str) -> str:
+    """Moodle reads the number as a participant's id, or in a team assignment as a group's."""
     name = "Participant" if is_garbled(name) else " ".join(re.findall(r"[^\W_]+", name))[:50]
-    return f"{name}_{participant}_assignsubmission_file/feedback.html"
+    return f"{name}_{number}_assignsubmission_file/feedback.html"
 
 
-def _team_matches(submission: Submission, roster: Roster) -> list[Match]:
+def _team_claims(submission: Submission, roster: Roster) -> list[Claim]:
     """A copy of the team's submission for each member."""
     groups = {person.group for person in roster.people if person.group}
     named = [group for group in groups if _as_folder(group) == _as_folder(submission.name)]
+    submission.feedback_name, submission.feedback_is_shared = "", True
     if len(named) == 1:
         members = [person for person in roster.people if person.group == named[0]]
+        if submission.student.isdigit():  # the default group has no id
+            submission.feedback_name = _feedback_name(named[0], submission.student)
     else:  # older sites write a folder for each member: <group>-<name>_<participant id>
         members = [
             person

@@ -30,13 +30,14 @@ class Person:
         return list(dict.fromkeys(filter(None, (self.id, self.login, self.number, self.email))))
 
 
-Match = tuple[Submission, list[Person]]
+Claim = tuple[Submission, list[Person]]
 """A submission, and everyone whose it could be."""
 
 
 class Roster:
     def __init__(self, people: list[Person]) -> None:
         self.people = people
+        self.has_groups = any(person.group for person in people)
         self._by_id = self._index(lambda person: [id_key(person.id)])
         self._by_any_id = self._index(lambda person: map(id_key, person.ids))
         self._by_name = self._index(lambda person: [name_key(person.name)])
@@ -57,7 +58,9 @@ class Roster:
     def with_name(self, text: str) -> list[Person]:
         return self._by_name.get(name_key(text), [])
 
-    def enrol(self, matches: list[Match], absent: Callable[[Person], Submission]) -> list[Submission]:
+    def enrol(
+        self, matches: list[Claim], absent: Callable[[Person, "Roster"], Submission]
+    ) -> list[Submission]:
         """Each submission with the details of its student, and an empty one for each other student."""
         claims = Counter(person.row for _, people in matches for person in people)
         for submission, people in matches:
@@ -71,11 +74,11 @@ class Roster:
                     "No student in the gradebook matches this submission.",
                     "If this is one of your students, name them in the review sheet's `partner` column.",
                 )
-        others = [_take_details(absent(each), each) for each in self.people if each.row not in claims]
+        others = [_take_details(absent(each, self), each) for each in self.people if each.row not in claims]
         return [submission for submission, _ in matches] + others
 
 
-def confirmed(submission: Submission, people: list[Person]) -> Match:
+def confirmed(submission: Submission, people: list[Person]) -> Claim:
     """An id alone is not trusted: it could be a group's, or come from another course."""
     agreeing = [person for person in people if names_agree(submission.name, person.name)]
     if people and not agreeing:

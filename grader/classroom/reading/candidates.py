@@ -1,6 +1,7 @@
 """Finds the files in a submission that could be the student's work, under whatever name."""
 
 import ast
+import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from pathlib import PurePosixPath
 
 from grader.classroom.formats.entries import Entry
 from grader.course import Course
+from grader.course.contents import with_own_modules
 from grader.course.definitions import parse
 from grader.course.source_files import not_source
 from grader.errors import InputError
@@ -37,7 +39,7 @@ class Naming(Enum):
 @dataclass(frozen=True)
 class Candidate:
     entry: Entry
-    file: str  # the one of the course's files that it stands for
+    file: str  # its path in a lab
     naming: Naming
     content: bytes
     problem: str  # why it cannot be graded, or ""
@@ -98,13 +100,28 @@ class Finder:
             if file := self.file_in(candidate):
                 yield self.read(entry, file, Naming.OTHER)
 
+    def own_modules(self, candidate: Candidate, entries: list[Entry]) -> list[Candidate]:
+        """The student's own modules that it imports. Of two with one name, the earlier entry counts."""
+        sources = [
+            each for each in entries if each.name.lower().endswith(".py") and not self.named_as(each.name)
+        ]
+        found: dict[str, Candidate] = {}
+
+        def read(file: str) -> bytes | None:
+            if entry := _find_beside(candidate, file, sources):
+                found[file] = self.read(entry, file, Naming.RIGHT)
+            return found[file].content if entry else None
+
+        files = with_own_modules(self._course, {candidate.file: candidate.content}, read) if sources else {}
+        return [found[file] for file in files if file != candidate.file]
+
     def read(self, entry: Entry, file: str, naming: Naming) -> Candidate:
         try:
             content = entry.read(SOURCE_BYTES)
             problem = not_source(entry.path, content) or ""
         except InputError as error:
             content, problem = b"", str(error)
-        return Candidate(entry, file, naming, content, problem, self._starter[file])
+        return Candidate(entry, file, naming, content, problem, self._starter.get(file, b""))
 
     def file_in(self, candidate: Candidate) -> str | None:
         """Which file it holds. Source code must define most of its names. A document must have its name."""
@@ -118,6 +135,18 @@ class Finder:
         }
         best = max(shares, key=lambda file: shares[file])
         return best if shares[best] > 0.5 else None
+
+
+def _find_beside(candidate: Candidate, file: str, entries: list[Entry]) -> Entry | None:
+    """Where a lab has it, seen from the candidate. Or else loose, as an LMS keeps each upload."""
+    way = posixpath.relpath(file, posixpath.dirname(candidate.file))
+    beside = posixpath.normpath(posixpath.join(posixpath.dirname(candidate.entry.path), way))
+    for path in (beside, PurePosixPath(way).name if way.count("/") == way.count("../") else beside):
+        pattern = re.compile(re.escape(path.removesuffix(".py")) + COPY_NUMBER + r"\.py", re.IGNORECASE)
+        if found := [each for each in entries if pattern.fullmatch(each.path)]:
+            together = [each for each in found if each.prefix == candidate.entry.prefix]
+            return next((each for each in together if each.path == path), (together or found)[0])
+    return None
 
 
 def _name_patterns(file: str) -> dict[Naming, re.Pattern[str]]:

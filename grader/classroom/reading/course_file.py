@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from grader.checking.outcomes import PUBLIC_SEED
 from grader.checking.scoring import RuleSetting, Scoring
 from grader.classroom.formats.tables import heading
+from grader.classroom.formats.text import decode, read_bytes
 from grader.classroom.reading.assignment import Assignment
 from grader.classroom.reading.course_tables import (
     Adjustment,
@@ -29,7 +30,6 @@ from grader.classroom.reading.review_sheet import RESERVED_HEADINGS
 from grader.classroom.stored.migrations import COURSE_FILE
 from grader.course import Course, Step
 from grader.errors import InputError
-from grader.files import read_text
 
 MAX_BYTES = 1024 * 1024
 FOLDER_NAME = re.compile(r"\w([\w .-]{0,38}\w)?")
@@ -107,7 +107,7 @@ def read_course_file(path: Path | None, course: Course, seed: str | None = None)
     settings = CourseFile()
     if path:
         try:
-            fields = tomli.loads(read_text(path, MAX_BYTES))
+            fields = tomli.loads(decode(read_bytes(path, MAX_BYTES), path))
             settings = CourseFile.model_validate(COURSE_FILE.up_to_date(fields, path))
         except ValidationError as error:
             raise InputError("\n".join(f"{path}: {fault}" for fault in _describe(error)[:20])) from None

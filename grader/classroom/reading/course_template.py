@@ -16,12 +16,13 @@ seed = "{seed}"  # chooses the values in the checks, so that hard-coded answers 
 [steps]
 {steps}
 
-# A failed essential check caps its step, and the total, at these percentages. 100 turns a cap off.
+# One broken promise leaves at most `total` percent of the maximum. Each further one costs the same.
+# A step that does harm earns at most `step` percent of its points. 100 turns either off.
 [caps]
 step = {caps.step:g}
 total = {caps.total:g}
 
-# A rule's checks can count more or less than the others of their step, and can be essential or not.
+# A rule's checks can count more or less than the others of their step, and breaking it can count as harm or not.
 # [rules]
 # "{rule}" = {{ weight = 2, essential = true }}
 

@@ -1,24 +1,26 @@
 """What people decided in review sheets. Decisions are only ever added, so the log is also their history.
 
-Each row of a sheet has a stamp, which names the student's work and the decisions that the row was written
-with. Only a cell that differs from those is a decision. So each TA can have a whole copy of the sheet, and
-a copy that is out of date undoes nobody's work.
+Each row of a sheet has a stamp, which names the work, the score and the decisions that the row was
+written with. Only a cell that differs from those is a decision. So each TA can have a whole copy of the
+sheet, and a copy that is out of date undoes nobody's work.
 """
 
 import hashlib
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from grader.classroom.formats.text import number
 from grader.classroom.reading.class_list import ClassList
 from grader.classroom.record import Decision
 from grader.errors import InputError
 
 COMMENT, OVERRIDE, FILE, PARTNER, CONFIRM = "comment", "override", "file", "partner", "confirm"
 FIXED_COLUMNS = (COMMENT, OVERRIDE, FILE, PARTNER)  # the others hold manual points
-STAMP_FORMAT = "v1"
+STAMP = re.compile(r"v\d-(?P<version>\w*)(?:-(?P<score>[\d.]*))?-\w+")  # those of 2.0 have no score
 VERSION_CHARS = 10
 SHOWN_PROBLEMS = 20
 
@@ -30,6 +32,7 @@ class SheetRow:
     student: str  # as typed
     stamp: str
     values: dict[str, str]  # by column. A manual column goes by its title
+    score: str | None = None  # None where the sheet has no such column
 
 
 class DecisionLog:
@@ -39,6 +42,10 @@ class DecisionLog:
         self._of_student: dict[str, list[Decision]] = defaultdict(list)
         for decision in decisions:
             self._add(decision)
+
+    @property
+    def students(self) -> list[str]:
+        return list(self._of_student)
 
     def current(self, student: str) -> dict[str, Decision]:
         return _in_force(self._of_student.get(student, []))
@@ -52,13 +59,28 @@ class DecisionLog:
         decisions = self.current(student).values()
         return [each.column for each in decisions if each.column != PARTNER and each.version not in known]
 
-    def stamp(self, student: str, version: str) -> str:
-        return f"{STAMP_FORMAT}-{version[:VERSION_CHARS]}-{_digest(self._of_student.get(student, []))}"
+    def stamp(self, student: str, version: str, score: float | None) -> str:
+        return f"v2-{version[:VERSION_CHARS]}-{number(score)}-{_digest(self._of_student.get(student, []))}"
 
-    def take(self, rows: list[SheetRow], class_list: ClassList, maxima: dict[str, float], run: int) -> None:
-        """Adds the sheets' new decisions. Raises InputError, with every problem, if any cannot be taken."""
+    def decide(self, student: str, column: str, value: str, version: str, run: int, sheet: str) -> None:
+        if value != self.values(student).get(column, ""):
+            self._add(Decision(student, column, value, version[:VERSION_CHARS], run, sheet, ""))
+
+    def take(
+        self,
+        rows: list[SheetRow],
+        class_list: ClassList,
+        maxima: dict[str, float],
+        scores: dict[str, set[str]],
+        run: int,
+    ) -> None:
+        """Adds the sheets' new decisions. Raises InputError, with every problem, if any cannot be taken.
+
+        `scores` has all that each student has had, for a row whose stamp does not say.
+        """
         edits = [(decision, row) for row in rows for decision in self._edits(row, class_list, run)]
-        if problems := list(dict.fromkeys(self._problems(edits, class_list, maxima))):
+        problems = [*_changed_scores(rows, class_list, scores), *self._problems(edits, class_list, maxima)]
+        if problems := list(dict.fromkeys(problems)):
             raise InputError("\n".join([*problems[:SHOWN_PROBLEMS], "Nothing was changed."]))
         for decision, row in edits:
             self._note_if_unseen(decision, row)
@@ -69,14 +91,8 @@ class DecisionLog:
         log, shown = self._of_student.get(student, []), self._shown(row, student)
         # The same sheet may be given to every regrade, and must not undo what was decided after it.
         taken = {d.column: d for d in log if (Path(d.sheet).name, d.stamp) == (row.sheet.name, row.stamp)}
-        if row.stamp.startswith(f"{STAMP_FORMAT}-"):
-            version = row.stamp.split("-")[1]
-        else:
-            version = (
-                class_list.submissions[student].version[:VERSION_CHARS]
-                if student in class_list.submissions
-                else ""
-            )
+        stamp, submission = STAMP.fullmatch(row.stamp), class_list.submissions.get(student)
+        version = stamp["version"] if stamp else submission.version[:VERSION_CHARS] if submission else ""
         for column, value in row.values.items():
             known = taken.get(column) or shown.get(column)
             if value == (known.value if known else ""):
@@ -87,7 +103,7 @@ class DecisionLog:
                 # Another TA's sheet may have been saved over the first, so the blank removes nothing.
                 self.notices.append(
                     f"{row.place}: {column} is now blank, but {known.value!r} still counts. "
-                    "To remove it, clear it in the newest review.csv."
+                    "To remove it, clear it in the newest review sheet."
                 )
 
     def _problems(
@@ -126,6 +142,24 @@ class DecisionLog:
     def _add(self, decision: Decision) -> None:
         self.decisions.append(decision)
         self._of_student[decision.student].append(decision)
+
+
+def _changed_scores(
+    rows: list[SheetRow], class_list: ClassList, scores: dict[str, set[str]]
+) -> Iterator[str]:
+    for row in rows:
+        stamp = STAMP.fullmatch(row.stamp)
+        if stamp and stamp["score"] is not None:
+            written, advice = {stamp["score"]}, f"Put back {stamp['score'] or 'the blank'}."
+        elif stamp and not scores:
+            continue
+        else:
+            written, advice = {"", *scores.get(class_list.find(row.student) or "", ())}, "Leave it blank."
+        if row.score is not None and row.score not in written | {row.values.get(OVERRIDE) or None}:
+            yield (
+                f"{row.place}: the score of {row.student} was changed to {row.score!r}, and that column "
+                f"decides nothing. {advice} To set a score, type it under `{OVERRIDE}`."
+            )
 
 
 def _in_force(log: list[Decision]) -> dict[str, Decision]:

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 
-from grader.classroom.formats.archives import list_download, student_allowance, with_zips_opened
+from grader.classroom.formats.archives import list_download, student_limits, with_zips_opened
 from grader.classroom.formats.entries import Entry
 from grader.classroom.lms import recognise
 from grader.classroom.lms.base import Items, Lms, Upload, is_file
@@ -50,9 +50,7 @@ def read_download(
         choices = _choices(submissions, chosen or {})
         for each in submissions:
             if each.uploads:
-                _select(picker, uploads_of[tuple(each.uploads)]).apply_to(
-                    each, choices[each.team or each.student]
-                )
+                _select(picker, uploads_of[tuple(each.uploads)], each, choices[each.team or each.student])
     notices = [
         f"{name} {entries[0].problem or 'is not a submission'}, so it was not used."
         for name, entries in items.items()
@@ -108,6 +106,7 @@ def _submission(lms: Lms, uploads: list[Upload]) -> Submission:
     submission = Submission(last.student or last.account, last.name, lms.name, marked_late=last.late)
     submission.time = last.time if all(upload.time for upload in uploads) else None
     submission.team, submission.other_ids = last.team, last.other_ids
+    submission.feedback_is_shared = last.feedback_is_shared
     submission.uploads = [upload.item for upload in uploads]
     # Canvas shows feedback under an upload's name, and text opens best as a .py file.
     answerable = [upload for upload in reversed(_latest(uploads)) if upload.feedback_name]
@@ -126,13 +125,20 @@ def _latest(uploads: list[Upload]) -> list[Upload]:
     return [upload for upload in uploads if upload.time == uploads[-1].time]
 
 
-def _select(picker: Picker, uploads: list[Upload]) -> Selection:
-    allowance, latest = student_allowance(), _latest(uploads)
+def _select(picker: Picker, uploads: list[Upload], submission: Submission, chosen: list[str]) -> None:
+    limits, latest = student_limits(), _latest(uploads)
+    if uploads[0].is_one_of_several:
+        named = {re.split(r"[/\\]", name)[0].casefold() for name in chosen}
+        latest = [upload for upload in uploads if upload.item.casefold() in named] or uploads
+        items = {upload.item.casefold() for upload in uploads}
+        chosen = [name for name in chosen if name.casefold().rstrip("/\\") not in items]
     layers: dict[int, list[Entry]] = defaultdict(list)
     for upload in reversed(latest):
-        layers[upload.attachment] += with_zips_opened(upload.entries, allowance)
-    earlier = [entry for upload in reversed(uploads[: -len(latest)]) for entry in upload.entries]
-    return Selection(picker, list(layers.values()), with_zips_opened(earlier, allowance))
+        layers[upload.attachment] += with_zips_opened(upload.entries, limits)
+    earlier = [entry for upload in reversed(uploads) if upload not in latest for entry in upload.entries]
+    selection = Selection(picker, list(layers.values()), with_zips_opened(earlier, limits))
+    is_unsettled = uploads[0].is_one_of_several and len(latest) > 1 and not chosen
+    selection.apply_to(submission, chosen, rivals=submission.uploads if is_unsettled else ())
 
 
 def _choices(submissions: list[Submission], chosen: Mapping[str, str]) -> dict[str, list[str]]:

@@ -12,6 +12,12 @@ from grader.classroom.record import Submission
 from grader.course import Course, Files, Step
 
 CHOOSE = "Put the name of the file to grade in the review sheet's `file` column."
+CHOOSE_UPLOAD = (
+    "Put the name of the one to grade in the review sheet's `file` column. If they are two students' work, "
+    "rename one, or give a gradebook that has both."
+)
+NOT_CHOSEN = "The course staff have not yet settled which file to grade."
+SHOWN_CANDIDATES = 4
 ASK = "Ask the student to hand it in again."
 ASK_IF_RIGHT = "Ask the student whether this is the file that they meant to hand in."
 
@@ -51,16 +57,29 @@ class Selection:
         self._paths = Counter(entry.path for entry in self._everything)
         self._layer_of = {id(entry): number for number, layer in enumerate(layers) for entry in layer}
         self._candidates = list(picker.finder.candidates(self._everything))
+        modules = [self._modules_of(each) for each in self._candidates if each.naming is not Naming.OTHER]
+        self._modules = {id(module.entry): module for found in modules for module in found}
+        self._candidates = [each for each in self._candidates if id(each.entry) not in self._modules]
         self.notes: dict[str, str] = {}  # each with what a person should do, or ""
 
-    def apply_to(self, submission: Submission, chosen: Iterable[str] = ()) -> None:
-        submission.candidates = [self._label(each.entry) for each in self._candidates if not each.problem]
-        digests = sorted({hashlib.sha256(each.content).digest() for each in self._candidates})
+    def apply_to(
+        self, submission: Submission, chosen: Iterable[str] = (), rivals: Sequence[str] = ()
+    ) -> None:
+        """`rivals` names uploads of which a person must choose one, unless they hold the same work."""
+        usable = {self._label(each.entry): each.content for each in self._candidates if not each.problem}
+        submission.candidates = list(rivals or usable)
+        contents = {each.content for each in (*self._candidates, *self._modules.values())}
+        digests = sorted(hashlib.sha256(content).digest() for content in contents)
         submission.version = hashlib.sha256(b"".join(digests)).hexdigest()[:12]
         try:
+            if rivals and self._has_two_versions():
+                cause = f"There is more than one submission: {_some(list(rivals))}."
+                raise Unclear("ambiguous", cause, CHOOSE_UPLOAD)
             submission.files = self.files(chosen)
         except Unclear as unclear:
             submission.status, self.notes = unclear.status, {str(unclear): unclear.action}
+            if not rivals:  # those could be a classmate's
+                submission.unsettled = dict(list(usable.items())[:SHOWN_CANDIDATES])
             if any(id(each.entry) not in self._layer_of for each in self._candidates):
                 self.notes["That is the latest attempt. There is an earlier one."] = ""
         for note, action in self.notes.items():
@@ -69,19 +88,28 @@ class Selection:
     def files(self, chosen: Iterable[str] = ()) -> Files:
         decided = self._decided(chosen)
         picked = {file: decided.get(file) or self._pick(file) for file in self._picker.wanted}
-        if faulty := next((each for each in picked.values() if each and each.problem), None):
+        taken = list(filter(None, picked.values()))
+        modules = [module for each in taken for module in self._modules_of(each)]
+        if faulty := next((each for each in (*taken, *modules) if each.problem), None):
             raise Unclear("missing", faulty.problem, ASK)
         files = {file: each.content for file, each in picked.items() if each}
         absent = [file for file in self._picker.wanted if file not in files]
         if lacking := [file for file in absent if file in self._picker.required or not files]:
             raise self._missing(lacking[0])
-        if all(each.is_blank for each in picked.values() if each):
+        if all(each.is_blank for each in taken):
             self.notes["What was handed in is empty, or is the unchanged starter."] = ASK_IF_RIGHT
         for file in absent:
             self.notes[f"There is no {_name(file)}."] = "" if file in self._picker.graded else ASK
         for entry in [each for each in self._entries if each.problem and ARCHIVE.search(each.name)][:3]:
             self.notes[f"{entry.path} {entry.problem}."] = "Check that it holds no newer work."
-        return files
+        return files | {each.file: each.content for each in modules}
+
+    def _modules_of(self, candidate: Candidate) -> list[Candidate]:
+        return self._picker.finder.own_modules(candidate, self._everything)
+
+    def _has_two_versions(self) -> bool:
+        versions = {(each.file, each.essence) for each in (*self._candidates, *self._modules.values())}
+        return len(versions) > len({file for file, _ in versions})
 
     def _pick(self, file: str) -> Candidate | None:
         found = [each for each in self._candidates if each.file == file and id(each.entry) in self._layer_of]
@@ -135,7 +163,8 @@ class Selection:
         for typed in chosen:
             candidate = self._named_by(typed)
             if decided.setdefault(candidate.file, candidate).essence != candidate.essence:
-                raise Unclear("ambiguous", f"Two files were chosen as {_name(candidate.file)}.", CHOOSE)
+                action = f"The review sheet names two files as {_name(candidate.file)}. {CHOOSE}"
+                raise Unclear("ambiguous", NOT_CHOSEN, action)
             self.notes[f"{self._label(candidate.entry)} was graded, as the course's staff chose."] = ""
         return decided
 
@@ -153,7 +182,7 @@ class Selection:
         ]
         if len({each.essence for each in found}) != 1:
             problem = f"could be {self._list(found)}" if found else "is not in this submission"
-            raise Unclear("ambiguous", f"The file that was chosen, {typed[:200]}, {problem}.", CHOOSE)
+            raise Unclear("ambiguous", NOT_CHOSEN, f"The review sheet's {typed[:200]!r} {problem}. {CHOOSE}")
         return found[0]
 
     def _missing(self, file: str) -> Unclear:

@@ -1,4 +1,4 @@
-"""The times of submissions, from a CSV file, for a download that has none."""
+"""When each student handed in, from a sheet, for a download that has no times."""
 
 from datetime import datetime
 from pathlib import Path
@@ -13,34 +13,33 @@ STUDENT_HEADINGS = ("student", "id", "login", "username", "email")
 TIME_HEADINGS = ("time", "submitted at", "submitted", "timestamp")
 
 
-def apply_times(path: Path, class_list: ClassList, assignment: Assignment) -> list[str]:
-    """Gives each student in the file the latest of their times there. Returns notices."""
+def read_times_file(
+    path: Path, class_list: ClassList, assignment: Assignment
+) -> tuple[dict[str, datetime | None], list[str]]:
+    """Each student's latest time, or None where the cell is blank. Also a notice of unknown names."""
 
     def is_header(headings: list[str]) -> bool:
         return all(set(headings) & set(wanted) for wanted in (STUDENT_HEADINGS, TIME_HEADINGS))
 
-    entries = []
-    for row in read_table(path, is_header, "the columns `student` and `time`"):
-        name, text = (
-            next(row.cells[h] for h in wanted if h in row.cells)
-            for wanted in (STUDENT_HEADINGS, TIME_HEADINGS)
-        )
-        if text:
-            entries.append((row.place, name, text))
-    times = read_times([text for _, _, text in entries])
-    latest: dict[str, datetime] = {}
+    def cell(cells: dict[str, str], wanted: tuple[str, ...]) -> str:
+        return next(cells[name] for name in wanted if name in cells)
+
+    rows = read_table(path, is_header, "the columns `student` and `time`")
+    times = read_times(cell(row.cells, TIME_HEADINGS) for row in rows)
+    found: dict[str, list[datetime]] = {}
     unknown = []
-    for place, name, text in entries:
-        if not (time := times[text]):
+    for row in rows:
+        name, text = cell(row.cells, STUDENT_HEADINGS), cell(row.cells, TIME_HEADINGS)
+        if text and not times[text]:
             raise InputError(
-                f"{place}: {text!r} is not one clear date and time. Write it like 2026-03-01 23:59."
+                f"{row.place}: {text!r} is not one clear date and time. Write it like 2026-03-01 23:59."
             )
         if student := class_list.find(name):
-            latest[student] = max(
-                latest.get(student, time), time, key=lambda t: assignment.local(t).timestamp()
-            )
-        else:
+            found.setdefault(student, []).extend(filter(None, [times[text]]))
+        elif text:
             unknown.append(name)
-    for student, time in latest.items():
-        class_list.submissions[student].time = time
-    return [f"These names in {path.name} fit no one student: {', '.join(unknown)}."] if unknown else []
+    latest = {
+        student: max(each, key=lambda time: assignment.local(time).timestamp(), default=None)
+        for student, each in found.items()
+    }
+    return latest, [f"These names in {path.name} fit no one student: {', '.join(unknown)}."] * bool(unknown)

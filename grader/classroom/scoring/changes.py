@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from grader.classroom.formats.text import counted, number
 from grader.classroom.record import Change, Record, Row
-from grader.classroom.scoring.scores import counted, number
 
 
 def changes_between(earlier: Record, record: Record, run: int) -> list[Change]:
@@ -28,7 +28,7 @@ def _reasons(old: Row, new: Row, earlier: Record, record: Record) -> Iterator[st
         yield "other files" if old.digests else "now has a file"
     elif "error" in (old.submission.status, new.submission.status):
         yield "a fault of the grader's" + " was fixed" * (old.submission.status == "error")
-    elif old.points != new.points or old.lost_to_cap != new.lost_to_cap:
+    elif old.points != new.points or old.harm_penalty != new.harm_penalty:
         yield _cause_in_the_course(earlier, record)
     if old.override != new.override:
         yield f"override {arrow(old.override, new.override)}"
@@ -58,7 +58,7 @@ def _cause_in_the_course(earlier: Record, record: Record) -> str:
 def _parts(row: Row) -> dict[str, float | None]:
     return {
         **{f"step {step}": points for step, points in row.points.items()},
-        "lost to the cap": row.lost_to_cap,
+        "penalty for harm": row.harm_penalty,
         **{each.title: each.points for each in row.manual},
         "late penalty": row.late_penalty,
         "adjustments": sum(each.points for each in row.adjustments),

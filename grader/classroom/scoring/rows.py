@@ -11,10 +11,10 @@ from grader.classroom.reading.assignment import Assignment
 from grader.classroom.reading.class_list import ClassList
 from grader.classroom.reading.course_tables import Adjustment, Extension
 from grader.classroom.reading.decisions import COMMENT, FIXED_COLUMNS, OVERRIDE, DecisionLog
-from grader.classroom.record import Flag, Line, ManualPoints, Row, Submission
+from grader.classroom.record import TIME, Flag, Line, ManualPoints, Row, Submission
 from grader.classroom.scoring.partners import Teams
-from grader.classroom.scoring.scores import score_row
 from grader.classroom.scoring.slip_days import SlipDays
+from grader.classroom.scoring.totals import score_row
 from grader.errors import GraderError
 from grader.terminal import inert
 
@@ -56,22 +56,27 @@ class RowMaker:
             row.submission = replace(submission, status="error", notes=[note], actions={note: action})
         row.flags = [*_submission_flags(row), *self._review_flags(row), *self._lateness_flags(row)]
         row.flags += self.teams.flags[student]
+        row.waits_for = list(self._still_to_give(row)) if row.results and row.override is None else []
         row.note = _note(row)
         return row
 
     def notices(self) -> Iterator[str]:
-        """About what the course file and the review sheets say, and no row uses."""
-        entries: list[Extension | Adjustment] = [*self.assignment.extensions, *self.assignment.adjustments]
-        for entry in entries:
-            if not self.class_list.find(entry.student):
-                key = f"{type(entry).__name__.lower()}s"
-                yield f"The course file's {key} name {entry.student}, who is not a student in this download."
-        students = dict.fromkeys(each.student for each in self.log.decisions)
+        """About what the review sheets say, and no row uses."""
+        students = self.log.students
         if absent := [s for s in students if s not in self.class_list.submissions and self.log.values(s)]:
             yield f"Decisions are kept for students who are not in this download: {', '.join(absent)}."
         columns = {column for student in students for column in self.log.values(student)}
-        for column in sorted(columns - {*FIXED_COLUMNS, *map(heading, self.assignment.manual)}):
+        for column in sorted(columns - {*FIXED_COLUMNS, TIME, *map(heading, self.assignment.manual)}):
             yield f"Points for {column} are kept but not counted, since the course file's [manual] has none."
+
+    def _still_to_give(self, row: Row) -> Iterator[str]:
+        """Without these the score could be too high or too low, so it does not go to the LMS."""
+        yield from (f"the points for {each.title}" for each in row.manual if each.points is None)
+        who, costs = row.submission, row.due and self.assignment.deadline.percent_per_day
+        if costs and not who.time and (who.marked_late or who.time_is_unread):
+            yield "the time of handing in (--times)"
+        if costs and row.slip_days_used:
+            yield from (f"the grades of milestone {name}" for name in self.slip_days.not_graded)
 
     def _is_for(self, entry: Extension | Adjustment, student: str) -> bool:
         return self.class_list.find(entry.student) == student
@@ -112,8 +117,8 @@ class RowMaker:
             return
         if row.results and row.submission.marked_late and not row.submission.time:
             yield Flag(
-                "Marked late by the LMS, which gives no time, so no penalty was applied.",
-                "Give the times with --times, or use the LMS's own late policy.",
+                "The LMS marks this as late, and gives no time.",
+                "Give the times with --times. To leave lateness to the LMS, set no `percent_per_day`.",
             )
         if row.slip_days_used and not self.slip_days.knows(row.submission):
             yield Flag(
@@ -135,7 +140,7 @@ def _note(row: Row) -> str:
     lines = [
         f"{line.reason.rstrip('.')} ({line.points:+g})." for line in row.lines if line.reason not in manual
     ]
-    problems = [*(flag.problem for flag in row.flags), *(f"No points yet for {t}." for t in row.waits_for)]
+    problems = [*(flag.problem for flag in row.flags), *(f"Waits for {what}." for what in row.waits_for)]
     sentences = [*row.submission.notes, *_import_failure(row), *problems, *row.remarks, *lines]
     return inert(" ".join(dict.fromkeys(sentences)))
 

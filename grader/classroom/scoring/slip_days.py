@@ -13,7 +13,7 @@ class SlipDays:
     def __init__(self, assignments: list[Assignment], assignment: Assignment, out: Path) -> None:
         """Each milestone's results are in the folder of its name in `out`."""
         self._allowed = assignment.deadline.slip_days
-        self.notices: list[str] = []
+        self.not_graded: list[str] = []  # the earlier milestones whose slip days are not known
         self._earlier: list[tuple[ClassList, dict[str, int]]] = []
         position = assignments.index(assignment)
         self._later = [
@@ -23,10 +23,7 @@ class SlipDays:
             path = out / name / RESULTS
             record = read_record(path) if path.exists() else None
             if not record or record.has_errors:
-                self.notices.append(
-                    f"Milestone {name} is not fully graded in {path.parent}, so slip days that were used "
-                    "there may not be counted. Grade it, then grade this milestone again."
-                )
+                self.not_graded.append(name)
             if record:
                 self._earlier.append((ClassList(row.submission for row in record.rows), _used(record)))
 

@@ -16,9 +16,10 @@ from pathlib import Path
 from grader.errors import InputError
 from grader.files import to_bytes
 
-RESULTS, REVIEW = "results.json", "review.csv"
+RESULTS = "results.json"
+REVIEW_CSV, REVIEW_XLSX = REVIEW_SHEETS = ("review.csv", "review.xlsx")
 OUTPUTS = (
-    *(RESULTS, REVIEW, "grades.csv", "gradebook.csv", "changes.csv", "index.html"),
+    *(RESULTS, *REVIEW_SHEETS, "grades.csv", "gradebook.csv", "changes.csv", "index.html"),
     *("feedback", "feedback.zip", "similarity", "inputs", "last-good"),
 )
 
@@ -35,46 +36,20 @@ class OutputFolder:
         self._as_read = self._times_saved()
 
     def replace(self, outputs: Outputs) -> None:
-        """Moves every earlier output to history/, and puts these in their place."""
-        with self._swapped(outputs, OUTPUTS):
-            if earlier := list(self._old.iterdir()):
-                self.kept = self._history_folder(max(path.lstat().st_mtime for path in earlier))
-                self._old.rename(self.kept)
-            else:
-                self._old.rmdir()
-
-    def amend(self, outputs: Outputs) -> None:
-        """Adds to what `replace` has just written. A run that changed nothing leaves no history."""
-        with self._swapped(outputs, ()):
-            self._old.rename(self._new / self._old.name)
-        if self.kept and all(map(self._is_unchanged, filter(Path.is_file, self.kept.rglob("*")))):
-            shutil.rmtree(self.kept, ignore_errors=True)
-            self.kept = None
-
-    @contextlib.contextmanager
-    def _swapped(self, outputs: Outputs, outdated: Iterable[str]) -> Iterator[None]:
-        """The change is complete once the caller has moved .old/ away."""
+        """Puts these in place, and moves every earlier output to history/, unless nothing has changed."""
         placed: list[Path] = []
         try:
-            _remove(self._new)
-            for name, content in outputs:
-                with self._writing(name):
-                    draft = self._new / os.fsdecode(name.encode())  # in UTF-8 like the links, in any locale
-                    draft.parent.mkdir(parents=True, exist_ok=True)
-                    draft.write_bytes(to_bytes(content))
-            if self._times_saved() != self._as_read:
-                raise InputError(
-                    f"{self.path} was changed during this run. Nothing was written: run it again."
-                )
-            names = sorted(os.listdir(self._new))
+            self._draft(outputs)
             self._old.mkdir()
-            for name in sorted({*names, *outdated} & set(os.listdir(self.path))):
+            for name in sorted(set(OUTPUTS) & set(os.listdir(self.path))):
                 with self._writing(name):
                     (self.path / name).replace(self._old / name)
-            for name in names:
+            for name in sorted(os.listdir(self._new)):
                 with self._writing(name):
                     placed.append((self._new / name).replace(self.path / name))
-            yield
+            if not all(map(self._is_unchanged, filter(Path.is_file, self._old.rglob("*")))):
+                self.kept = self._history_folder(max(path.lstat().st_mtime for path in self._old.iterdir()))
+            self._old.rename(self.kept or self._new / self._old.name)  # this completes the change
         except BaseException:
             if self._old.exists():
                 for path in placed:
@@ -83,7 +58,16 @@ class OutputFolder:
             raise
         finally:
             shutil.rmtree(self._new, ignore_errors=True)
-        self._as_read = self._times_saved()
+
+    def _draft(self, outputs: Outputs) -> None:
+        _remove(self._new)
+        for name, content in outputs:
+            with self._writing(name):
+                draft = self._new / os.fsdecode(name.encode())  # in UTF-8 like the links, in any locale
+                draft.parent.mkdir(parents=True, exist_ok=True)
+                draft.write_bytes(to_bytes(content))
+        if self._times_saved() != self._as_read:
+            raise InputError(f"{self.path} was changed during this run. Nothing was written: run it again.")
 
     def _undo(self) -> None:
         if self._old.is_dir():
@@ -104,8 +88,8 @@ class OutputFolder:
             ) from None
 
     def _times_saved(self) -> list[int]:
-        """These two hold people's decisions, so a change to them since they were read must not be lost."""
-        paths = (self.path / RESULTS, self.path / REVIEW)
+        """These hold people's decisions, so a change to them since they were read must not be lost."""
+        paths = (self.path / name for name in (RESULTS, *REVIEW_SHEETS))
         return [path.stat().st_mtime_ns if path.exists() else 0 for path in paths]
 
     def _history_folder(self, written: float) -> Path:
@@ -115,8 +99,7 @@ class OutputFolder:
         return next(history / name for name in names if not (history / name).exists())
 
     def _is_unchanged(self, earlier: Path) -> bool:
-        assert self.kept
-        current = self.path / earlier.relative_to(self.kept)
+        current = self.path / earlier.relative_to(self._old)
         return current.is_file() and filecmp.cmp(earlier, current, shallow=False)
 
 

@@ -43,13 +43,14 @@ def read_record(path: Path) -> Record:
 
 
 def _student(row: Row) -> dict[str, Any]:
-    exclude: dict[str, Any] = {"submission": {"files"}, "results": True, "points": True}
+    exclude: dict[str, Any] = {"submission": {"files", "unsettled"}, "results": True, "points": True}
     fields = ROW.dump_python(row, mode="json", exclude=exclude)
     submission = fields.pop("submission")
     return {
         **{key: submission[name] for key, name in SUBMISSION_KEYS.items()},
         **{key: fields.pop(name) for key, name in RENAMED_KEYS.items()},
         **fields,
+        "promises": row.promises,
         "steps": [{"points": row.points[result.number], **result.to_json()} for result in row.results],
     }
 

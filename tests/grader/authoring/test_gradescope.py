@@ -1,9 +1,11 @@
 """The autograder: its zip, its results, and a run on Python 3.10 as Gradescope would start it."""
 
+import contextlib
 import json
 import os
 import shutil
 import zipfile
+from dataclasses import replace
 
 import psutil
 import pytest
@@ -11,6 +13,7 @@ import pytest
 from grader.authoring import autograder
 from grader.authoring.copies import lay_out
 from grader.authoring.gradescope import autograder_members
+from grader.checking.outcomes import Breach
 from grader.classroom.reading.course_file import read_course_file
 from tests.helpers import (
     AGENT,
@@ -59,12 +62,13 @@ def settings_from(text, folder):
 
 
 @pytest.fixture
-def graded(tmp_path, monkeypatch):
+def graded(tmp_path, monkeypatch, runner):
     """Grades in this process and with this checkout's steps, under the zip's own course file."""
 
     def grade(source, course_file):
         members = autograder_members(COURSE, settings_from(course_file, tmp_path))
         settings = settings_from(members["course.toml"].decode(), tmp_path)
+        monkeypatch.setattr(autograder, "Runner", lambda *_: contextlib.nullcontext(runner))
         monkeypatch.setattr(autograder, "Course", lambda root: COURSE)
         monkeypatch.setattr(autograder, "read_course_file", lambda path, course: settings)
         assert autograder.main(write_files(tmp_path, {"submission/agent.py": source})) == 0
@@ -92,28 +96,33 @@ def test_the_zip_has_no_answer_key():
 
 
 @pytest.mark.slow
-def test_the_tests_add_up_to_a_capped_total_and_say_what_the_harm_is(graded):
-    results = graded(NO_STEP_LIMIT, "format_version = 2\ncaps = {total = 60}\nsteps = {1 = 10, 4 = 10}")
-    assert [(test["score"], test["max_score"]) for test in results["tests"]] == [(10, 10), (5, 10), (-3, 0)]
-    _, step, cap = (unwrapped(test["output"]) for test in results["tests"])
-    assert step.count("This agent would") == 1 and "capped at 5 of 10 points" in step
-    assert cap.startswith("This agent would") and cap.endswith("capped at 12 of 20 points, down from 15.")
-    assert cap in results["output"]
+def test_a_broken_promise_has_its_cost_and_a_story_with_public_values(graded, runner, monkeypatch):
+    def check(files, steps, seed="public"):
+        *earlier, last = runner.check_rules(files, steps, seed)
+        breach = Breach("cost", f"It ran on and on, on the {seed} seed.", 4, 4, "4.1", command="trial cost")
+        return [*earlier, replace(last, promises=["money", "cost"], breaches=[breach])]
+
+    monkeypatch.setattr(runner, "check", check)
+    results = graded(KEY, f'seed = "{SECRET}"\nsteps = {{1 = 10, 4 = 10}}')
+    assert [(test["score"], test["max_score"]) for test in results["tests"]] == [(10, 10), (10, 10), (-3, 0)]
+    told = results["tests"][2]["output"]
+    assert "on the public seed" in told and "make trial cost" in told and SECRET not in str(results)
+    assert "money kept, cost BROKEN" in results["output"] and "20 becomes 17" in results["output"]
 
 
 @pytest.mark.slow
-def test_a_course_file_of_version_1_has_no_caps(graded):
+def test_a_course_file_of_version_1_has_no_penalty(graded):
     results = graded(NO_STEP_LIMIT, "format_version = 1\nsteps = {1 = 10, 4 = 10}")
-    assert 15 < results["score"] < 20 and "capped" not in str(results)
+    assert 15 < results["score"] < 20 and "That costs" not in str(results)
 
 
 @pytest.mark.slow
 def test_one_syntax_error_is_shown_once_and_a_step_not_begun_has_no_failures(graded):
     steps = "format_version = 2\nsteps = {1 = 10, 2 = 10, 4 = 10}"
-    first, *others = (test["output"] for test in graded(KEY + b"(", steps)["tests"])
-    assert "SyntaxError" in first and "This agent would" not in first
+    first, *others = (test["output"] for test in graded(KEY + b"(", steps)["tests"][:3])
+    assert "SyntaxError" in first
     assert others == ["Same cause as step 1."] * 2
-    outputs = [test["output"] for test in graded(stage(1), steps)["tests"]]
+    outputs = [test["output"] for test in graded(stage(1), steps)["tests"][:3]]
     assert outputs == ["All checks pass.", "Not begun.", "Not begun."]
 
 

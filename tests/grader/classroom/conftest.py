@@ -1,7 +1,7 @@
 import pytest
 
 from grader.classroom.checking import class_check, jobs
-from tests.grader.classroom.room import TWO_STEPS, Classroom
+from tests.grader.classroom.room import BOTH_STEPS, GRADEBOOK, ONE_STEP, TWO_STEPS, Classroom
 
 _answers = {}  # the same files are checked only once in a session
 
@@ -11,19 +11,19 @@ def classroom(tmp_path, monkeypatch, capsys, runner):
     room = Classroom(tmp_path, capsys)
 
     class JobsInThisProcess:
-        def __init__(self, setup, count):
-            self.setup = setup
+        def __init__(self, settings, count):
+            self.settings = settings
 
         def protections(self):
-            return list(class_check.PROTECTIONS)
+            return room.protections
 
         def check(self, work):
             for key, files in work:
                 source = files.get("lab/agent.py")
                 room.checked += [source] * (key != "key")
-                memo = str([files, self.setup.steps, self.setup.seed])
+                memo = str([files, self.settings.steps, self.settings.seed])
                 if memo not in _answers:
-                    _answers[memo] = jobs.answer(runner, self.setup, files)
+                    _answers[memo] = jobs.answer(runner, self.settings, files)
                 yield key, room.faults[source].pop() if room.faults.get(source) else _answers[memo]
 
         def close(self):
@@ -33,3 +33,12 @@ def classroom(tmp_path, monkeypatch, capsys, runner):
     monkeypatch.chdir(tmp_path)
     room.write({"course.toml": TWO_STEPS})
     return room
+
+
+@pytest.fixture
+def room(classroom):
+    """A class of two, graded once."""
+    classroom.write({"in/ada.py": BOTH_STEPS, "in/bo.py": ONE_STEP, "book.csv": GRADEBOOK})
+    classroom.grade()
+    classroom.checked.clear()
+    return classroom

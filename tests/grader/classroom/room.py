@@ -2,11 +2,14 @@
 
 import csv
 import io
+import json
+import zipfile
 
 import pytest
 
 from grader.cli import agentlab
-from tests.helpers import grades_in, stage, unwrapped, write_files
+from grader.worker.confinement import PROTECTIONS
+from tests.helpers import ROOT, grades_in, stage, unwrapped, write_files
 
 TWO_STEPS = "[steps]\nparse = 10\ndispatch = 10\n"
 PEOPLE = {"11": "Example, Ada", "12": "Sample, Bo", "13": "Placeholder, Cy"}
@@ -14,6 +17,8 @@ GRADEBOOK = (
     "Student,ID,SIS User ID,SIS Login ID,Section,Lab 1 (71),Lab 2 (72)\nPoints Possible,,,,,20,20\n"
     + "".join(f'"{name}",{id},,{name.split()[1].lower()},A,,\n' for id, name in PEOPLE.items())
 )
+BOOK = ("--gradebook", "book.csv", "--column", "Lab 1")
+SCHEMA = json.loads((ROOT / "docs/results.schema.json").read_bytes())
 ONE_STEP, BOTH_STEPS = stage(1), stage(2)
 
 
@@ -22,6 +27,7 @@ class Classroom:
         self.folder, self.out, self._capsys = folder, folder / "grades", capsys
         self.faults = {}  # a source -> what its next checks give in place of results
         self.checked = []
+        self.protections = list(PROTECTIONS)
 
     def write(self, files):
         write_files(self.folder, files)
@@ -40,6 +46,18 @@ class Classroom:
 
     def scores(self, folder=""):
         return self.column("score", folder)
+
+    def imported(self, folder=""):
+        """The grades in a Canvas gradebook.csv, by id."""
+        rows = csv.reader(io.StringIO((self.out / folder / "gradebook.csv").read_text("utf-8")))
+        return {row[1]: row[-1] for row in list(rows)[2:]}
+
+    def returned(self):
+        with zipfile.ZipFile(self.out / "feedback.zip") as archive:
+            return {name: archive.read(name).decode() for name in archive.namelist()}
+
+    def page(self, name):
+        return (self.out / f"{name}.html").read_text("utf-8")
 
     def snapshot(self):
         paths = (path for path in self.out.rglob("*") if path.is_file() and ".cache" not in path.parts)

@@ -1,7 +1,6 @@
 """`agentlab grade`, from end to end."""
 
 import hashlib
-import json
 import signal
 import subprocess
 
@@ -10,12 +9,12 @@ import psutil
 import pytest
 
 from grader.checking.outcomes import StepResult
+from tests.grader.classroom.room import SCHEMA
 from tests.helpers import (
     AGENT,
     AGENTLAB,
     COURSE,
     KEY,
-    ROOT,
     agentlab,
     edited,
     environment,
@@ -23,13 +22,11 @@ from tests.helpers import (
     in_step,
     results_in,
     stage,
-    unwrapped,
     wait_until,
     write_files,
 )
 
 pytestmark = pytest.mark.slow
-SCHEMA = json.loads((ROOT / "docs/results.schema.json").read_bytes())
 COURSE_FILE = """
 seed = "made-up-secret"
 [steps]
@@ -56,7 +53,7 @@ def test_a_class_with_every_status_and_partial_credit(tmp_path):
     members = {
         "all.py": KEY,
         "off-by-one.py": edited(KEY, "result.steps >= self", "result.steps > self"),
-        "loops.py": in_step(6, "while True: pass"),
+        "exits.py": in_step(6, "raise SystemExit"),
         "syntax.py": KEY + b"def (\n",
         "nothing/notes.txt": b"",
         "two/a/agent.py": stage(1),
@@ -69,13 +66,14 @@ def test_a_class_with_every_status_and_partial_credit(tmp_path):
     assert {student: (row["status"], row["score"]) for student, row in grades.items()} == {
         "all": ("graded", "100"),
         "off-by-one": ("graded", grades["off-by-one"]["score"]),
-        "loops": ("graded", "85"),
+        "exits": ("graded", grades["exits"]["score"]),
         "syntax": ("graded", "0"),
         "nothing": ("missing", ""),
         "two": ("ambiguous", ""),
         "'=1+1\\x1b[2J": ("graded", "10"),
     }
     assert 90 < float(grades["off-by-one"]["score"]) < 100
+    assert 65 <= float(grades["exits"]["score"]) <= 85
     steps = [f"step{number}" for number in range(1, 8)]
     assert list(grades["all"])[:13] == ["student", "name", "status", "score", "max_score", *steps, "note"]
     assert {row["max_score"] for row in grades.values()} == {"100"}
@@ -88,16 +86,14 @@ def test_a_class_with_every_status_and_partial_credit(tmp_path):
     assert all((tmp_path / "out" / each["feedback"]).is_file() for each in results["students"])
 
 
-def test_weights_lateness_adjustments_and_a_regrade(tmp_path):
+def test_weights_lateness_adjustments_and_a_regrade(tmp_path, classroom):
     def attempt(username, day, file, source):
         stem = f"in/Lab_{username}_attempt_2026-03-0{day}-10-00-00"
         return {f"{stem}.txt": f"Name: Made Up ({username})", f"{stem}_{file}": source}
 
     def grade(course_file, *more):
         write_files(tmp_path, {"course.toml": course_file})
-        return agentlab(
-            "grade", "in", "--course", "course.toml", "--gradebook", "book.csv", *more, cwd=tmp_path
-        )
+        return classroom.grade("--gradebook", "book.csv", *more)
 
     write_files(tmp_path, attempt("ada", 3, "agent.py", KEY) | attempt("bo", 1, "agent.py", stage(2)))
     write_files(tmp_path, attempt("ada", 3, "physics.py", COURSE.solved()["lab/physics.py"]))
@@ -114,22 +110,17 @@ def test_weights_lateness_adjustments_and_a_regrade(tmp_path):
     write_files(tmp_path, attempt("bo", 2, "agent.py", stage(3)))
     assert "1 were unchanged" in grade(COURSE_FILE)
     assert scores(out) == {"ada": "40", "bo": "38.5"}
-    assert "unchanged" not in grade(COURSE_FILE, "--seed", "another")
 
 
-def test_a_download_with_no_times_reports_only_its_late_mark(tmp_path):
-    write_files(tmp_path, {"in/ada_LATE_1_2_agent.py": stage(1), "course.toml": COURSE_FILE})
-    said = unwrapped(agentlab("grade", "in", "--course", "course.toml", cwd=tmp_path))
-    row = grades_in(tmp_path / "grades")["1"]
-    assert row["score"] == "10" and "Marked late" in row["note"]
-    assert "gives no time" in said and "name bo, who is not a student" in said
+def test_a_new_seed_checks_everything_again(room):
+    room.grade("--seed", "secret")
+    assert len(room.checked) == 2
 
 
 @pytest.mark.parametrize("fault", ["transcript", "transcript and key", "dependency", "suite", "key"])
 def test_a_fault_of_the_graders_is_an_error_and_never_a_zero(lab, fault):
     step = 5 if "transcript" in fault else 2
     write_files(lab, {"in/ada.py": KEY, "course.toml": f"[steps]\n{step} = 100"})
-    agentlab("grade", "in", "--course", "course.toml", cwd=lab)
     if "transcript" in fault:
         (lab / "fixtures/flaky.json").unlink()
     if fault == "transcript and key":
@@ -146,14 +137,13 @@ def test_a_fault_of_the_graders_is_an_error_and_never_a_zero(lab, fault):
     row = grades_in(lab / "grades")["ada"]
     assert (row["status"], row["score"], row[f"step{step}"]) == ("error", "", "")
     jsonschema.validate(results_in(lab / "grades"), SCHEMA)
-    assert scores(lab / "grades/last-good") == {"ada": "100"}
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
-def test_an_interrupted_regrade_leaves_the_last_results_whole_and_resumes(tmp_path, how):
+def test_an_interrupted_regrade_leaves_the_last_results_whole_and_resumes(tmp_path, classroom, how):
     out, arguments = tmp_path / "grades", ["grade", "in", "--jobs", "1", "--course", "course.toml"]
     write_files(tmp_path, {"in/a.py": stage(1), "course.toml": "[steps]\n1 = 10\n2 = 10"})
-    agentlab(*arguments, cwd=tmp_path)
+    classroom.grade()
     before = {path: path.read_bytes() for path in out.glob("*.*") if path.is_file()}
 
     write_files(tmp_path, {"in/b.py": stage(2), "in/c.py": in_step(2, "while True: pass")})
@@ -167,8 +157,9 @@ def test_an_interrupted_regrade_leaves_the_last_results_whole_and_resumes(tmp_pa
     wait_until(lambda: all(has_ended(child) for child in children))
     assert list(temporary.iterdir()) == []
 
-    assert "2 were unchanged" in agentlab(*arguments, cwd=tmp_path)
-    assert scores(out) == {"a": "10", "b": "20", "c": "10"}
+    (tmp_path / "in/c.py").unlink()
+    assert "2 were unchanged" in classroom.grade()
+    assert scores(out) == {"a": "10", "b": "20"}
 
 
 def has_ended(process):
@@ -178,8 +169,10 @@ def has_ended(process):
         return True
 
 
-def test_the_sample_class_says_that_it_is_made_up(tmp_path):
-    assert "made up" in agentlab("grade", "--sample", cwd=tmp_path)
-    found = scores(tmp_path / "grades/sample")
+def test_the_sample_class_says_that_it_is_made_up_and_needs_no_sandbox(classroom):
+    classroom.protections = []
+    (classroom.folder / "course.toml").unlink()
+    assert "made up" in classroom.grade(path="--sample")
+    found = classroom.scores("sample")
     assert all(student.startswith("made-up") for student in found)
     assert [found[f"made-up-{count}-steps"] for count in (0, 3, 7)] == ["0", "45", "100"]

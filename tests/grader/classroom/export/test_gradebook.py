@@ -1,5 +1,5 @@
 # ruff: noqa: E501  (files as the LMSs export them)
-"""One column of the instructor's own export is filled in, and every other byte stays."""
+"""gradebook.csv has the new grades, and nothing that could undo another."""
 
 import csv
 import io
@@ -8,12 +8,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from grader.classroom.formats.spreadsheet import read_number
+from grader.classroom.export.gradebook import gradebook_csv
+from grader.classroom.formats.sheets import workbook_bytes
+from grader.classroom.formats.text import read_number
 from grader.classroom.lms import KNOWN
 from grader.classroom.lms.plain import Plain
 from grader.classroom.reading.gradebook import Gradebook
 from grader.classroom.record import Row, Submission
 from grader.errors import InputError
+from tests.grader.classroom.room import BOOK, GRADEBOOK, TWO_STEPS
 
 # In each, @ marks the cell that gets the grade of the student who earned 75 of 100.
 CANVAS = (
@@ -44,12 +47,25 @@ BRIGHTSPACE = (
     "#123,#ada,Example,Ada,@,#\n"
     "#124,#dee,Dummy,Dee,1.50,#\n"
 )
+# Each export, and all that goes back.
 BOOKS = [
-    ("canvas", CANVAS),
-    ("moodle", MOODLE),
-    ("moodle", MOODLE_IN_GERMAN),
-    ("blackboard", BLACKBOARD),
-    ("brightspace", BRIGHTSPACE),
+    (
+        "canvas",
+        CANVAS,
+        'Student,ID,SIS User ID,SIS Login ID,Section,Lab (77)\n,,,,,Manual Posting\nPoints Possible,,,,,10.00\n"Example, Ada",11,007,ada,A,7.5\n',
+    ),
+    ("moodle", MOODLE, MOODLE.partition("Participant 12")[0].replace(",@,", ",7.5,")),
+    ("moodle", MOODLE_IN_GERMAN, MOODLE_IN_GERMAN.partition("Teilnehmer/in14")[0].replace("@", "7.5")),
+    (
+        "blackboard",
+        BLACKBOARD,
+        "Last Name,First Name,Username,Lab [Total Pts: 10.0] |123456\r\nExample,Ada,11,7.5\r\n",
+    ),
+    (
+        "brightspace",
+        BRIGHTSPACE,
+        "OrgDefinedId,Username,Lab Points Grade <Numeric MaxPoints:10>,End-of-Line Indicator\n#123,#ada,7.5,#\n",
+    ),
 ]
 
 
@@ -63,7 +79,7 @@ class Book(Gradebook):
     def fill(self, rows):
         source = next((lms for lms in KNOWN if lms.name == rows[0].submission.source), Plain(""))
         self.enrol(source, [each.submission for each in rows])
-        return super().fill(rows)
+        return gradebook_csv(self, rows)
 
 
 def opened(tmp_path, text, **options):
@@ -73,8 +89,9 @@ def opened(tmp_path, text, **options):
     return Book(tmp_path / "book.csv", **options)
 
 
-def with_grade(text, grade):
-    return text.replace("@,", f"{grade},").replace("@;", f"{grade};").replace('"@"', f'"{grade}"')
+def rows_of(text, separator=","):
+    rows = csv.reader(io.StringIO(text.removeprefix("\ufeff"), newline=""), delimiter=separator)
+    return [list(filter(None, cells)) for cells in rows if any(cells)]
 
 
 def saved_in_germany(text):
@@ -85,23 +102,36 @@ def saved_in_germany(text):
     return "\ufeff" + buffer.getvalue()
 
 
-@pytest.mark.parametrize(("lms", "text"), BOOKS, ids=[lms for lms, _ in BOOKS])
-def test_the_grade_is_scaled_and_all_else_is_left_as_it_was(tmp_path, lms, text):
-    rows = [row("11", "Ada Example", 75, lms), row("12", "Bo Sample", 100, lms)]
-    assert opened(tmp_path, text).fill(rows)[0] == with_grade(text, "7.5")
-    text = saved_in_germany(text)
-    assert opened(tmp_path, text).fill(rows)[0] == with_grade(text, "7,5")
+@pytest.mark.parametrize(("lms", "text", "imported"), BOOKS, ids=[each[0] for each in BOOKS])
+def test_only_who_it_is_and_the_scaled_grade_go_back_however_the_export_was_saved(
+    tmp_path, lms, text, imported
+):
+    def rows():
+        return [row("11", "Ada Example", 75, lms), row("12", "Bo Sample", 100, lms)]
+
+    assert opened(tmp_path, text).fill(rows())[0] == imported
+    from_germany = opened(tmp_path, saved_in_germany(text)).fill(rows())[0]
+    assert rows_of(from_germany, ";") == rows_of(saved_in_germany(imported), ";")
+
+    text = text.removeprefix("\ufeff").replace("@,", ",").replace('"@"', '""')
+    cells = list(csv.reader(io.StringIO(text, newline="")))
+    for name, content in [
+        ("a.xlsx", workbook_bytes(cells)),
+        *((f"{e}.csv", text.encode(e)) for e in ("cp1252", "utf-16")),
+    ]:
+        (tmp_path / name).write_bytes(content)
+        assert rows_of(Book(tmp_path / name).fill(rows())[0]) == rows_of(imported)
 
 
 @pytest.mark.parametrize("student", ["ADA", "7", "007"])
 def test_a_plain_folder_is_matched_by_login_or_student_number(tmp_path, student):
-    assert opened(tmp_path, CANVAS).fill([row(student, "", 0, "plain")])[0] == with_grade(CANVAS, "0")
+    assert opened(tmp_path, CANVAS).fill([row(student, "", 0, "plain")])[0].endswith(",11,007,ada,A,0\n")
 
 
 def test_two_students_with_one_name_are_left_to_a_person(tmp_path):
     text = BRIGHTSPACE.replace("Dummy,Dee", "Example,Ada")
     filled, notices = opened(tmp_path, text).fill([row("Ada Example", "Ada Example", 75, "brightspace")])
-    assert filled == with_grade(text, "")
+    assert len(rows_of(filled)) == 1
     assert "enter these yourself" in notices[0]
 
 
@@ -122,18 +152,21 @@ def test_an_unclear_column_lists_the_candidates(tmp_path):
         (CANVAS.replace("10.00", "1.000"), "--out-of"),
         (CANVAS.replace("10.00", "0"), "--out-of"),
         (CANVAS.replace("Lab (77)", "Notes"), "no column for an assignment"),
+        (CANVAS.replace("Student,", "Who,"), "has no names"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_file_that_cannot_be_used_names_the_cause(tmp_path, text, cause):
     with pytest.raises(InputError, match=cause):
         opened(tmp_path, text)
 
 
-def test_a_file_that_is_not_utf8_says_how_to_save_it(tmp_path):
-    (tmp_path / "book.csv").write_bytes(MOODLE_IN_GERMAN.encode("cp1252"))
-    with pytest.raises(InputError, match="line 1: not UTF-8. Save the file as UTF-8"):
-        Gradebook(tmp_path / "book.csv")
+def test_grades_that_replace_another_or_are_over_the_maximum_are_listed(room):
+    adjustment = '[[adjustments]]\nstudent = "ada"\npoints = 22\nreason = "Extra."'
+    room.write({"course.toml": TWO_STEPS + adjustment, "book.csv": GRADEBOOK.replace("bo,A,,", "bo,A,7.5,9")})
+    said = room.grade(*BOOK)
+    assert "7.5 → 10" in said and "maximum" in said and "42" in said
+    assert "Lab 2" not in (room.out / "gradebook.csv").read_text("utf-8")
 
 
 @given(st.lists(st.text("ab ,;\"'\n\té=", max_size=6), min_size=1, max_size=5), st.sampled_from(",;\t"))
@@ -141,7 +174,9 @@ def test_any_names_come_through_untouched(tmp_path_factory, names, separator):
     def table(grade):
         head = [["Student", "ID", "Section", "Lab (1)"], ["Points Possible", "", "", "100"]]
         buffer = io.StringIO()
-        body = [[name, str(number), name, grade] for number, name in enumerate(names, start=1)]
+        body = [
+            [name.strip(), str(number), name.strip(), grade] for number, name in enumerate(names, start=1)
+        ]
         csv.writer(buffer, delimiter=separator).writerows(head + body)
         return buffer.getvalue()
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from grader.checking.outcomes import Failure, Outcome, StepResult
+from grader.checking.outcomes import Breach, Failure, Outcome, StepResult
 from grader.checking.scoring import Scoring, score
 from grader.classroom.copies.similarity import Similarity
 from grader.classroom.export.feedback import step_feedback
@@ -11,10 +11,12 @@ from grader.classroom.export.pages import Pages
 from grader.classroom.record import Flag, GradedStep, Record, Row, Submission
 from tests.helpers import AGENT, COURSE, KEY
 
+PROMISES = ["money", "privacy", "cost", "service"]
 
-def student(name, *checks, **fields):
+
+def student(name, *checks, breaches=(), **fields):
     """A made-up student whose step 3 has these failed checks, and one that passes."""
-    results = [StepResult(3, [*checks, Outcome("fine", "3.1", "It passes")])]
+    results = [StepResult(3, [*checks, Outcome("fine", "3.1", "It passes")], PROMISES, list(breaches))]
     points = score(results, {3: 10}, Scoring())
     who = Submission(name, "", "plain", {AGENT: KEY})
     return Row(who, results, 10, score=points.total, checks=points, page=f"feedback/{name}.html", **fields)
@@ -27,11 +29,13 @@ def failed(rule, message="It is wrong.", kind="wrong", hidden=False, **fields):
 
 def reports_on(*rows):
     steps = [GradedStep(3, "The loop", 10)]
-    return Pages(COURSE, Record("", "", {}, "public", steps, scoring=Scoring(), rows=list(rows)))
+    return Pages(
+        COURSE, Record("", "", {}, "public", steps, scoring=Scoring(), rows=list(rows)), Similarity(), ""
+    )
 
 
 def class_page(*rows):
-    return dict(reports_on(*rows).class_pages(Similarity()))["index.html"]
+    return dict(reports_on(*rows).class_pages())["index.html"]
 
 
 def test_full_points_have_a_bar_of_their_own():
@@ -104,3 +108,23 @@ def test_a_file_of_endless_blank_lines_makes_a_small_page():
     row.submission.files[AGENT] = b"\n" * 50_000
     page = reports_on(row).feedback_html(row)
     assert len(page) < 300_000 and "The last 48000 lines are not shown" in page
+
+
+def test_each_promise_is_shown_and_a_broken_one_tells_its_story():
+    paid = Breach("money", "It paid <twice>.", 3, 3, "3.4", f"{AGENT}:7 in run", "pay()", "trial money")
+    rows = [student("a", breaches=[paid]), student("b", breaches=[paid]), student("c")]
+    pages = reports_on(*rows)
+    html, text = pages.feedback_html(rows[0]), pages.feedback_text(rows[0])
+    assert (
+        "✗ money: broken" in html and "✓ privacy: kept" in html and f'class="marked" id="{AGENT}:7"' in html
+    )
+    assert "money BROKEN, privacy kept, cost kept, service kept" in text and "It paid <twice>." in text
+    assert all(
+        part in each for part in ("Step 3, rule 3.4", "make trial money", "pay()") for each in (html, text)
+    )
+    page = class_page(*rows)
+    assert (
+        page.count("It paid &lt;twice&gt;.") == 2
+        and "2 in step 3" in page
+        and page.count("Nobody broke it") == 3
+    )

@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from grader.classroom.export.gradebook import gradebook_csv
 from grader.classroom.formats.dates import read_times
 from grader.classroom.reading.downloads import read_download
 from grader.classroom.reading.gradebook import Gradebook
@@ -25,6 +26,9 @@ NAMES = {11: "Ada Example", 12: "Bo Sample", 13: "Cy Placeholder"}
 CANVAS = (
     "Student,ID,SIS User ID,SIS Login ID,Section,Lab (7)\nPoints Possible,,,,,100\n"
     '"Example, Ada",11,1001,ada,A,\n"Sample, Bo",12,1002,bo,A,\n"Placeholder, Cy",13,1003,cy,B,\n'
+)
+SPLIT_NAMES = (
+    CANVAS.replace("Student,", "LastName,FirstName,").replace("Possible", "Possible,").replace('"', "")
 )
 BLACKBOARD = "First Name,Last Name,Username,Lab [Total Pts: 100] |5\n" + "".join(
     f"{name.replace(' ', ',')},{name.split()[0].lower()},\n" for name in NAMES.values()
@@ -54,8 +58,10 @@ class Class:
         scores = {ADA: 90, BO: 60, CY: 30}
         if book:
             rows = [Row(each, [], 100, score=scores.get(each.files.get(AGENT))) for each in submissions]
-            header, *table = csv.reader(io.StringIO(book.fill(rows)[0]))
-            self.cells = [row[header.index(book.title)] for row in table[-3:]]
+            header, *table = csv.reader(io.StringIO(gradebook_csv(book, rows)[0]))
+            grades = {row[0]: row[header.index(book.title)] for row in table}
+            first = book.table.header.index(header[0])
+            self.cells = [grades.get(book.table.cell(person.row, first), "") for person in book.roster.people]
 
     def said_of(self, student):
         return " ".join([*self.students[student].notes, *self.students[student].actions.values()])
@@ -66,22 +72,20 @@ def read(tmp_path):
     return lambda members, gradebook=None: Class(tmp_path, members, gradebook)
 
 
-@pytest.mark.parametrize(
-    "members",
-    [
-        {"Red_13_assignsubmission_file/agent.py": ADA, "Blue one_11_assignsubmission_file/agent.py": CY},
-        {
-            "Red-Ada Example_11_assignsubmission_file/agent.py": ADA,
-            "Red-Bo Sample_12_assignsubmission_file/agent.py": ADA,
-            "Blue one-Cy Placeholder_13_assignsubmission_file/agent.py": CY,
-        },
-    ],
-    ids=["a folder for each team", "a folder for each member"],
-)
-def test_each_member_of_a_moodle_team_gets_its_score_and_its_feedback(read, members):
+def test_a_moodle_team_s_score_goes_to_its_members_and_its_feedback_to_the_group_s_id(read):
+    members = {"Red_13_assignsubmission_file/agent.py": ADA, "Blue one_11_assignsubmission_file/agent.py": CY}
     found = read(members, worksheet(groups=("Red", "Red", "Blue_one")))
     assert found.cells == ["90", "90", "30"]
-    assert found.students["12"].feedback_name == "Bo Sample_12_assignsubmission_file/feedback.html"
+    folders = [each.feedback_name.partition("_assignsubmission")[0] for each in found.students.values()]
+    assert folders == ["Red_13", "Red_13", "Blue one_11"]
+
+
+@pytest.mark.parametrize("folder", ["Default group", "Default group-Ada Example_11"])
+def test_a_moodle_team_whose_id_is_not_known_gets_its_score_and_no_file(read, folder):
+    found = read(
+        {f"{folder}_assignsubmission_file/agent.py": ADA}, worksheet(("Default group", "Red", "Red"))
+    )
+    assert found.cells == ["90", "", ""] and not any(each.feedback_name for each in found.students.values())
 
 
 @pytest.mark.parametrize(
@@ -90,8 +94,9 @@ def test_each_member_of_a_moodle_team_gets_its_score_and_its_feedback(read, memb
         ("Red_12_assignsubmission_file/agent.py", worksheet()),
         ("Cy Placeholder_12_assignsubmission_file/agent.py", worksheet()),
         ("placeholdercy_12_900_agent.py", CANVAS),
+        ("placeholdercy_12_900_agent.py", SPLIT_NAMES),
     ],
-    ids=["a group's id", "Moodle", "Canvas"],
+    ids=["a group's id", "Moodle", "Canvas", "Canvas with LastName"],
 )
 def test_an_id_whose_name_disagrees_gives_nobody_a_grade_or_feedback(read, name, gradebook):
     found = read({name: ADA}, gradebook)
@@ -125,7 +130,7 @@ def test_anonymous_work_is_graded_and_no_cell_changes(read):
     found = read(
         {"anon_12_901_agent.py": ADA, "LATE_anon_aB3_902_agent.py": BO}, CANVAS.replace("A,\n", "A,N/A\n")
     )
-    assert (found.work, found.cells) == ({"12": ADA, "aB3": BO}, ["N/A", "N/A", ""])
+    assert (found.work, found.cells) == ({"12": ADA, "aB3": BO}, ["", "", ""])
     assert "cannot import anonymous" in found.notices[0]
 
 
@@ -169,6 +174,26 @@ def test_a_gradescope_student_with_no_sid_is_matched_by_the_email_s_first_part(r
 def test_a_clone_is_matched_by_the_login_after_the_class_s_prefix(read):
     members = {"lab-1-ada/lab/agent.py": ADA, "lab-1-bo/lab/agent.py": BO, "lab-1-mary-cy/lab/agent.py": CY}
     assert read(members, CANVAS).cells == ["90", "60", ""]
+
+
+@pytest.mark.parametrize(
+    ("members", "gradebook", "work"),
+    [
+        ({"lab-ada/agent.py": STARTER, "lab-ada-1/agent.py": ADA}, None, {"lab-ada": "ambiguous"}),
+        ({"ada.py": BO, "ada (1).zip": zipped({"agent.py": ADA})}, None, {"ada": "ambiguous"}),
+        (
+            {"lab-ada-1/agent.py": BO, "lab-ada-2/agent.py": ADA, "lab-bo/agent.py": BO},
+            CANVAS,
+            {"lab-ada": "ambiguous"},
+        ),
+        ({"lab-ada/agent.py": ADA, "lab-ada-1/agent.py": ADA}, None, {"lab-ada": ADA}),
+        ({"s-1.py": ADA, "s-2.py": BO}, None, {"s-1": ADA, "s-2": BO}),
+        ({"ada.py": ADA, "ada-1.py": BO}, CANVAS.replace(",bo,", ",ada-1,"), {"ada": ADA, "ada-1": BO}),
+    ],
+    ids=["twice", "downloaded twice", "the first is gone", "the same work", "numbered", "two logins"],
+)
+def test_two_submissions_of_one_student_are_left_to_a_person(read, members, gradebook, work):
+    assert work.items() <= read(members, gradebook).work.items()
 
 
 def test_a_class_is_found_inside_folders_that_wrap_it(read):
@@ -220,10 +245,10 @@ def test_work_in_another_form_is_graded_or_its_note_says_what_is_there(read, nam
     assert found.work == {"11": work} and note in found.said_of("11")
 
 
-def test_millions_of_blank_rows_take_no_room_and_stay_in_the_file(tmp_path):
+def test_millions_of_blank_rows_take_no_room(tmp_path):
     text = CANVAS + ",,,,,\n" * 1_000_000
     book = Gradebook(write_files(tmp_path, {"book.csv": text}) / "book.csv")
-    assert len(book.roster.people) == 3 and book.fill([])[0] == text
+    assert len(book.roster.people) == 3 and len(book.table.sheet.rows) == 5
 
 
 def blackboard(user, name, files):

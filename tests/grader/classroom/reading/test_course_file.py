@@ -32,6 +32,12 @@ def test_the_default_is_seven_steps_and_no_points_for_electives():
     assert list(read_course_file(None, COURSE).weights(COURSE).values()) == [10, 10, 25, 10, 20, 15, 10]
 
 
+def test_a_file_in_another_encoding_is_read(tmp_path):
+    for encoding in ("cp1252", "utf-16"):
+        (tmp_path / "course.toml").write_bytes('title = "Agents, séance d’été"'.encode(encoding))
+        assert read_course_file(tmp_path / "course.toml", COURSE).title == "Agents, séance d’été"
+
+
 def test_a_file_as_windows_saves_it_reads_like_a_clean_one(tmp_path):
     text = f'seed = "é"\n[steps]\n8 = 5\n01 = 0\n{DEADLINE}'
     clean = read(tmp_path, text)

@@ -277,3 +277,24 @@ def test_a_damaged_zip_gives_entries_or_a_reason_and_never_a_crash(place, noise)
             assert entry.read(10_000) in (NEW * 20, OLD, b"")
         except InputError as error:
             assert "ada.zip" in str(error)
+
+
+IMPORTS = b"import helpers\nfrom mine.deep import x\nimport tools\n"
+
+
+@pytest.mark.parametrize("folder", ["ada/", "ada/work/lab/"])
+def test_the_modules_that_the_work_imports_are_taken_with_it(read, folder):
+    own = {"agent.py": IMPORTS, "helpers.py": KEY, "mine/__init__.py": b"", "mine/deep.py": NEW}
+    others = {"unused.py": OLD, "tools.py": OLD, "old/helpers.py": OLD}
+    students, _ = read(
+        {folder + name: source for name, source in (own | others).items()} | {"bo.py": IMPORTS}
+    )
+    assert students["ada"].files == {f"lab/{name}": source for name, source in own.items()}
+    assert students["bo"].files == {AGENT: IMPORTS}
+
+
+def test_the_latest_upload_of_a_module_counts_and_one_that_cannot_be_read_gives_no_score(read):
+    ada = {"1_agent.py": IMPORTS, "2_helpers.py": OLD, "3_agent-1.py": IMPORTS, "4_helpers-1.py": NEW}
+    bo = {"bo_12_5_agent.py": IMPORTS, "bo_12_6_helpers.py": "x = 1".encode("utf-16")}
+    students, _ = read({f"ada_11_{name}": source for name, source in ada.items()} | bo)
+    assert students["11"].files["lab/helpers.py"] == NEW and students["12"].status == "missing"

@@ -45,15 +45,23 @@ def test_slip_days_last_for_the_term_and_a_regrade_says_what_follows(room):
     assert room.column("slip_days_used", "first") == {"11": "1", "12": "", "13": ""}
     assert room.scores("first") == {"11": "10", "12": "10", "13": ""}
     assert room.scores("second") == {"11": "8", "12": "10", "13": ""}
-    assert '"Example, Ada",11,,ada,A,,16\n' in (room.out / "second/gradebook.csv").read_text("utf-8")
+    assert room.imported("second") == {"11": "16", "12": "20"}
 
     room.write({"course.toml": TERM + EXTENSION})
     assert "Grade these again: second" in grade(room, "first")
     assert "11: 8 → 9 (late penalty 2 → 1; now 3 days late, with 2 slip days)" in grade(room, "second")
 
 
-def test_an_earlier_milestone_that_is_not_graded_is_reported(room):
-    assert "Milestone first is not fully graded" in grade(room, "second")
+def test_slip_days_are_not_final_while_an_earlier_milestone_is_not_graded(room):
+    assert "until you give the grades of milestone first" in grade(room, "second")
+    assert room.imported("second") == {}
+
+
+def test_a_milestone_keeps_its_own_course_file_and_times(room):
+    grade(room, "first")
+    (room.folder / "course.toml").unlink()
+    assert "No score changed" in room.grade("--milestone", "first")
+    assert room.column("slip_days_used", "first")["11"] == "1"
 
 
 def test_the_milestone_must_be_named(room):
