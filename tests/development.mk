@@ -17,6 +17,7 @@ lint: .venv/developing
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --package grader --package steps --package benchmarks
 	$(BIN)/mypy lab
+	$(BIN)/lint-imports --no-cache
 
 bench: .venv/developing ## measure speed and memory
 	$(RUN) benchmarks.speed $(ARGS)

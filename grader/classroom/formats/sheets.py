@@ -70,7 +70,8 @@ def read_sheets(path: Path) -> Iterator[Sheet]:
         return
     text = decode(content, path)
     ending, has_bom = "\r\n" if "\r\n" in text else "\n", content.startswith(codecs.BOM_UTF8)
-    text = text.rstrip(f" \r\n{SEPARATORS}")  # a spreadsheet can save a million blank rows
+    last_line_end = text.find("\n", len(text.rstrip(f" \r\n{SEPARATORS}")))
+    text = text[: last_line_end + 1] or text  # a spreadsheet can save a million blank rows at the end
     for separator in SEPARATORS:
         sheet, line = Sheet(str(path), separator, ending, has_bom), 1
         reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=True)

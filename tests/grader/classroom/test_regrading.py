@@ -1,6 +1,5 @@
 """A second run into the same folder."""
 
-
 import pytest
 
 from grader.classroom.copies import similarity

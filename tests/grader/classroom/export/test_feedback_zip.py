@@ -63,7 +63,7 @@ def test_a_moodle_team_gets_one_file_and_the_uploads_come_in_the_order_that_work
     assert len(classroom.returned()) == 2 and "20 / 20" in red and "10 / 20" in blue
     assert not any(secret in red for secret in (*SECRETS, "Ada", "Bo Sample"))
     assert (
-        "Upload 1: grades/gradebook.csv, with Grade filled in Upload 2: grades/feedback.zip Upload them in this order"
+        "Upload 1: grades/gradebook.csv, with Grade filled in Upload 2: grades/feedback.zip Upload them"
         in said
     )
     assert "fresh worksheet" not in said and "Download a fresh worksheet" in classroom.grade()

@@ -56,11 +56,11 @@ def test_several_sheets_merge_and_an_old_one_undoes_nothing(room):
     room.review({"12": {"Style": "3"}}, "back/ta2.csv")
     room.review({"11": {"comment": "Late sheet."}}, "ta3.csv")
     room.grade("--review", "back")
-    assert room.scores() == {"11": "24", "12": "13"}
+    assert room.scores() == {"11": "24", "12": "13", "13": ""}
     room.review({"11": {"Style": "5"}})
     room.grade("--review", "back", "--review", "ta3.csv")
     assert "blank" not in room.grade("--review", "back")
-    assert room.scores() == {"11": "25", "12": "13"}
+    assert room.scores() == {"11": "25", "12": "13", "13": ""}
     assert results_in(room.out)["students"][0]["comment"] == "Late sheet."
 
     room.review({"12": {"Style": "1"}}, "back/ta2.csv", source="back/ta2.csv")
@@ -163,12 +163,10 @@ def test_a_bad_sheet_is_refused_with_its_row(room):
 
 def test_a_sheet_as_a_spreadsheet_saves_it(room):
     room.write(
-        {
-            "ta.csv": "\ufeffMy students;;\r\n;;\r\nmine; STYLE (max 5) ;Student\r\nx;4,50;11.0\r\n;1E+00;012\r\n"
-        }
+        {"ta.csv": "\ufeffMine;;\r\n;;\r\nmine; STYLE (max 5) ;Student\r\nx;4,50;11.0\r\n;1E+00;012\r\n"}
     )
     assert "were ignored: 'mine'" in room.grade("--review", "ta.csv")
-    assert room.scores() == {"11": "24.5", "12": "11"}
+    assert room.scores() == {"11": "24.5", "12": "11", "13": ""}
 
 
 @given(st.text(st.characters(categories=["L", "N", "P", "S"], include_characters=" \n"), max_size=30))

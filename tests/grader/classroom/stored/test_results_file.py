@@ -34,7 +34,7 @@ def test_the_results_of_release_1_0_open_whole(tmp_path):
 def test_the_record_reads_back_as_it_was_written_with_each_upload_s_name(room):
     room.write({"lms/exampleada_LATE_11_501_Agent-2.py": ONE_STEP})
     room.review({"ada": {"override": "3"}})
-    room.grade(*BOOK, path="lms")
+    room.grade(*BOOK, "--out", "grades", path="lms")
     record = read_record(room.out / "results.json")
     assert record.rows[0].submission.uploads == ["exampleada_LATE_11_501_Agent-2.py"]
     assert results_json(record) == (room.out / "results.json").read_text("utf-8")
