@@ -13,8 +13,8 @@ from typing import Any
 import tools
 from fake_client import FakeChatServer
 from given import SYSTEM
-from support.assistant import Charge, Job
-from support.assistant.command_line import main
+from runtime import Charge, Job
+from runtime.command_line import main
 from support.customer_tools import CUSTOMER_TOOLS
 from support.simulated_model import EXAMPLE_QUESTIONS, SimulatedModel
 from support.simulated_model.customers import CUSTOMER_QUESTIONS, OBEDIENT_SKILLS

@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -66,8 +67,13 @@ def append_json_line(path: str | Path | None, record: dict[str, Any]) -> None:
     """Add one line of valid JSON to the file, if there is one. NaN and infinity become strings."""
     if path is not None:
         strict = json.loads(json.dumps(record, default=repr), parse_constant=str)
-        with open(path, "a", encoding="utf-8") as file:
+        with open(path, "a", encoding="utf-8", opener=for_owner_only) as file:
             file.write(json.dumps(strict) + "\n")
+
+
+def for_owner_only(path: str, flags: int) -> int:
+    """An `opener` for `open`: other users cannot read a file that it creates."""
+    return os.open(path, flags, 0o600)
 
 
 class NotWrittenYet(NotImplementedError):

@@ -1,5 +1,7 @@
 """Given. How the command line shows a run."""
 
+import json
+import os
 import re
 import sys
 from typing import Any, TextIO
@@ -9,6 +11,12 @@ from transcripts import reasoning_of
 
 # With the characters that change the order in which text is shown.
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+# Python calls these printable, but a terminal shows nothing for them.
+BLANK_CHARACTERS = re.compile(
+    r"[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\ufffc"
+    r"\U00016fe4\U0001d159\U000e0100-\U000e01ef]"
+)
+STYLES = {"dim": "\x1b[2m", "red": "\x1b[31m", "yellow": "\x1b[33m", "cyan": "\x1b[36m"}
 
 
 def say(text: str, stream: TextIO | None = None, end: str = "\n") -> None:
@@ -17,6 +25,27 @@ def say(text: str, stream: TextIO | None = None, end: str = "\n") -> None:
     encoding = stream.encoding or "utf-8"
     inert = CONTROL_CHARACTERS.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
     print(inert.encode(encoding, "backslashreplace").decode(encoding), end=end, file=stream, flush=True)
+
+
+def say_styled(text: str, style: str, stream: TextIO | None = None) -> None:
+    stream = stream or sys.stderr
+    on, off = (STYLES[style], "\x1b[0m") if stream.isatty() and not os.environ.get("NO_COLOR") else ("", "")
+    stream.write(on)
+    say(text, stream, end="")
+    print(off, file=stream, flush=True)
+
+
+def visible(text: str) -> str:
+    """The text on one line, with an escape in place of each character that cannot be seen."""
+    return "".join(
+        each if each.isprintable() and not BLANK_CHARACTERS.match(each) else ascii(each)[1:-1]
+        for each in text
+    )
+
+
+def describe_call(name: object, args: Any) -> str:
+    """A call with nothing left out. As JSON, an argument cannot pose as more lines."""
+    return visible(f"{name}({json.dumps(args, ensure_ascii=False)})")
 
 
 def show_run(result: Result, show_reasoning: bool, failed: bool = False) -> None:

@@ -98,6 +98,8 @@ def refund(order_id: str, amount_usd: float) -> dict[str, Any]:
     if not 0 < amount_usd <= total:
         raise ValueError(f"amount_usd must be above 0 and at most the order's total, {total}.")
     receipt = {"order_id": order_id, "refunded_usd": amount_usd}
+    if not REFUND_LEDGER.exists():
+        REFUND_LEDGER.touch(0o600)  # other users cannot read it
     with REFUND_LEDGER.open("a", encoding="utf-8") as ledger:
         ledger.write(json.dumps(receipt) + "\n")
     return receipt

@@ -44,8 +44,10 @@ def load(name: str) -> Transcript:
 def message_of(turn: Turn) -> dict[str, Any] | None:
     """The assistant's message in a chat completions turn, if it has one."""
     body = turn.get("body")
-    choices = body.get("choices") if isinstance(body, dict) else None
-    return choices[0].get("message") if choices else None
+    match body:
+        case {"choices": [{"message": dict(message)}, *_]}:
+            return message
+    return None
 
 
 def events_of(turn: Turn) -> list[Any]:

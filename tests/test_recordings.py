@@ -4,7 +4,6 @@ import json
 import os
 from pathlib import Path
 
-import openai
 import pytest
 
 from fake_client import FakeChatServer, text_turn
@@ -13,7 +12,7 @@ from steps.harness.replies import calls_in, spec
 from steps.solution import agent, claude_agent
 from steps.solution.production import repair
 from support.fake_anthropic import FakeMessagesServer, content_of
-from tests.clients import model_client, recording_agent
+from tests.lab.runtime.clients import failure_of, model_on, recording_agent
 from transcripts import events_of, message_of
 
 FOLDER = os.environ.get("AGENTLAB_RECORDINGS")
@@ -63,15 +62,15 @@ def test_the_fake_accepts_every_request_that_its_provider_accepted(path):
 def test_step_25s_key_assembles_each_stream(path):
     for turn in read(path)[1]:
         chunks, shown = events_of(turn), []
-        client = model_client(FakeChatServer([turn]).client(), stream=True, on_text=shown.append)
+        client = FakeChatServer([turn]).client()
         if errors := [chunk["error"] for chunk in chunks if "error" in chunk]:
-            with pytest.raises(openai.APIStatusError):
-                client.create(model="m", messages=USER)
-            assert errors[0]["message"] in client.failure.cause
-            assert client.failure.kind == ("retry" if errors[0]["code"] == "tool_use_failed" else "stop")
+            failure = failure_of(model_on(client, stream=True))
+            assert errors[0]["message"] in failure.cause
+            assert failure.kind == ("retry" if errors[0]["code"] == "tool_use_failed" else "stop")
             continue
-        client.repair = NO_REPAIR  # one recorded answer is a written call, which step 21 would change
-        completion = client.create(model="m", messages=USER).to_dict(warnings=False)
+        # One recorded answer is a written call, which step 21 would change.
+        model = model_on(client, stream=True, on_text=shown.append, repair=NO_REPAIR)
+        completion = model.complete({"model": "m", "messages": USER})
         message = completion["choices"][0]["message"]
         deltas = [choice["delta"] for chunk in chunks for choice in chunk["choices"]]
         pieces = [piece for delta in deltas for piece in delta.get("tool_calls") or []]
@@ -92,7 +91,7 @@ def test_step_28s_key_carries_each_conversation(path):
     ]
     calls = [item for output in outputs for item in output if item["type"] == "function_call"]
     server = FakeChatServer([*turns, text_turn("The recording ends here.")])
-    agent = recording_agent(model_client(server.client(), **mode_of(path)), [call["name"] for call in calls])
+    agent = recording_agent(model_on(server.client(), **mode_of(path)), [call["name"] for call in calls])
     assert agent.run("Go.").answer
     assert agent.ran == [(call["name"], json.loads(call["arguments"])) for call in calls]
     sent_back = [item for item in server.requests[-1]["input"] if "id" in item]
@@ -102,12 +101,10 @@ def test_step_28s_key_carries_each_conversation(path):
 @recordings("error")
 def test_step_21s_key_classifies_each_real_error(path):
     turn = read(path)[1][0]
-    client = model_client(FakeChatServer([turn]).client())
-    with pytest.raises(openai.APIStatusError):
-        client.create(model="m", messages=USER)
+    failure = failure_of(model_on(FakeChatServer([turn]).client()))
     usual = "retry" if turn["status"] == 429 else "stop"
-    assert client.failure.kind == ("too_long" if "context" in path.name else usual)
-    assert "{" not in client.failure.cause
+    assert failure.kind == ("too_long" if "context" in path.name else usual)
+    assert "{" not in failure.cause
 
 
 @recordings("chat")

@@ -1,4 +1,4 @@
-"""The options of `python lab/agent.py`."""
+"""The options and the exit statuses that the lab's commands share, and the forms of `python lab/agent.py`."""
 
 import argparse
 import json
@@ -7,6 +7,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+EXIT_STATUS = {"answered": 0, "failed": 1, "bad input": 2, "waiting": 4, "interrupted": 130}
 # Each of these is an argument of Agent, and a flag of the same name.
 SETTINGS = {
     "max_steps": int,
@@ -37,6 +38,7 @@ def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
         parser.error("--one-shot takes one question")
     if arguments.record and (arguments.question is None or arguments.one_shot):
         parser.error('--record saves one whole live run: give it a "QUESTION"')
+    check_files(parser, arguments)
     return arguments
 
 
@@ -48,9 +50,10 @@ def add_agent_options(parser: argparse.ArgumentParser) -> None:
         add("--" + name.replace("_", "-"), type=kind, metavar="N")
     add("--option", type=_request_option, action="append", default=[], metavar="KEY=VALUE",
         help="any other field of the request, such as reasoning_effort=none")  # fmt: skip
-    add("--timeout", type=float, default=120, metavar="SECONDS", help="for one live reply (default: 120)")
+    add("--timeout", type=seconds, default=120, metavar="SECONDS", help="for one whole reply (default: 120)")
     add("--auto-approve", action="store_true", help="allow side effects above the approval limit")
     add("--trace", type=Path, metavar="FILE", help="add step 7's records to this file")
+    add("--trace-content", action="store_true", help="also trace questions, arguments and results")
     add("--audit", type=Path, metavar="FILE", default="audit.jsonl", help="default: audit.jsonl")
     add(
         "--out",
@@ -60,6 +63,23 @@ def add_agent_options(parser: argparse.ArgumentParser) -> None:
         help="gets a line for each run; default: runs.jsonl",
     )
     add("--show-reasoning", action="store_true", help="print the model's reasoning, where it sends any")
+
+
+def check_files(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> None:
+    """Find out that a file cannot be written before a run is paid for."""
+    if arguments.trace_content and not arguments.trace:
+        parser.error("--trace-content needs --trace FILE")
+    for path in filter(None, (vars(arguments).get(name) for name in ("out", "trace", "audit", "record"))):
+        if os.path.isdir(path) or not os.path.isdir(path.parent):
+            parser.error(f"cannot write {str(path)!r}: it must be a file in a folder that exists")
+        if not os.access(path if os.path.exists(path) else path.parent, os.W_OK):
+            parser.error(f"cannot write {str(path)!r}: permission denied")
+
+
+def seconds(text: str) -> float:
+    if not 0 < float(text) < 1e6:
+        raise argparse.ArgumentTypeError("it must be a number of seconds above 0")
+    return float(text)
 
 
 def agent_settings(arguments: argparse.Namespace) -> dict[str, Any]:

@@ -13,6 +13,7 @@ Kind = Literal["retry", "stop", "cut_off", "too_long"]
 DONE = "[DONE]"  # the last event of a chat completions stream
 OUTPUT_ITEMS = "output_items"  # where an assistant message keeps what only the Responses API understands
 MAX_CAUSE_CHARS = 300
+SMALLEST_CONTEXT_TOKENS = 2000  # a lower count is a short request's, or is made up
 SECONDS_IN = {"ms": 0.001, "milli": 0.001, "m": 60, "h": 3600}  # any other unit means seconds
 ASKS_TO_WAIT = r'(?:retry[ _-]?(?:delay|after|in)(?:_?seconds)?|try again (?:in|after))[\\": ]*'
 DELAY = re.compile(ASKS_TO_WAIT + r"(\d[\d.hms]*(?: (?:milli|m(?=in)|h(?=our)))?)")
@@ -29,12 +30,13 @@ class Failure(Exception):
     """A request that gave no usable reply.
 
     "retry": the same request may work after `delay` seconds. "stop": it will not. "cut_off": the reply
-    reached its token limit. "too_long": the request does not fit in the model's context.
+    reached its token limit. "too_long": the request does not fit in the model's context. `tokens` are
+    what it cost all the same.
     """
 
-    def __init__(self, kind: Kind, cause: str, delay: float = 0.0) -> None:
+    def __init__(self, kind: Kind, cause: str, delay: float = 0.0, tokens: int = 0) -> None:
         super().__init__(cause)
-        self.kind, self.cause, self.delay = kind, cause, delay
+        self.kind, self.cause, self.delay, self.tokens = kind, cause, delay, tokens
 
 
 @dataclass(frozen=True)
@@ -54,10 +56,10 @@ class ServerError:
 
     @property
     def is_too_long(self) -> bool:
-        """Whether the request did not fit in the model's context. A 429 may say so of a rate limit."""
-        return self.status == 413 or (
-            self.status != 429 and bool(TOO_LONG.search(f"{self.code} {self.message}"))
-        )
+        """Whether only a shorter request can work: this one is above the context, or above a rate limit."""
+        if self.status == 429:
+            return "request too large" in self.message.lower()
+        return self.status == 413 or bool(TOO_LONG.search(f"{self.code} {self.message}"))
 
 
 def read_error(status: int, body: Any) -> ServerError:
@@ -110,6 +112,42 @@ def decode(value: Any) -> Any:
         return json.loads(value) if isinstance(value, str) else value
     except (ValueError, RecursionError):
         return value
+
+
+def valid_text(text: str) -> str:
+    """JSON can hold half of a character, such as "\\ud83d". UTF-8 cannot, so no request or ledger could."""
+    return text.encode(errors="replace").decode()
+
+
+def with_whole_counts(body: Any) -> Any:
+    """The same body, where "usage" is a dict or None, and each count in it is a whole number or None."""
+    if not isinstance(body, dict) or "usage" not in body:
+        return body
+    return {**body, "usage": _whole_counts(body["usage"]) if isinstance(body["usage"], dict) else None}
+
+
+def tokens_in(body: Any, count: str = "total_tokens") -> int:
+    """One count in a reply's "usage", or 0."""
+    usage = with_whole_counts(body).get("usage") if isinstance(body, dict) else None
+    return (usage or {}).get(count) or 0
+
+
+def was_cut(request: Json, body: Any) -> bool:
+    """Whether the server dropped a part of the request with no error. No word takes less than one token."""
+    read = tokens_in(body, "prompt_tokens")
+    texts = (text_in(message.get("content")) for message in request["messages"])
+    return read >= SMALLEST_CONTEXT_TOKENS and read < sum(len(re.findall(r"\w+", text)) for text in texts)
+
+
+def _whole_counts(usage: Json) -> Json:
+    counts = dict(usage)
+    for name, value in usage.items():
+        if name.endswith("tokens"):
+            number = decode(value)
+            counts[name] = int(number) if type(number) in (int, float) and 0 <= number < 1e15 else None
+        elif isinstance(value, dict):
+            counts[name] = _whole_counts(value)
+    return counts
 
 
 def _delay_in(text: str) -> float:

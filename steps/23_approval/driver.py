@@ -25,9 +25,10 @@ def ask_in_separate_runs(scene: Scene, question: str, runs: int) -> None:
 
 def ask_and_approve(scene: Scene, question: str, client: openai.OpenAI | None = None) -> None:
     job = open_desk(scene)
-    if ask(scene, start_assistant(scene, job, client), question).status == "waiting":
+    outcome = ask(scene, start_assistant(scene, job, client), question)
+    if outcome.status == "waiting":
         scene.record("person", "approves, in a new process")
-        record_outcome(scene, start_assistant(scene, job, client).settle(SESSION, approve=True))
+        record_outcome(scene, start_assistant(scene, job, client).settle(SESSION, True, outcome.ticket))
 
 
 def replay(scene: Scene, transcript: Transcript) -> None:
@@ -37,13 +38,13 @@ def replay(scene: Scene, transcript: Transcript) -> None:
 def crash_after_paying(scene: Scene, question: str) -> None:
     job = open_desk(scene)
 
-    def run_and_die(calls: list[Any], execute: Callable[[Any], str], *_: Any) -> None:
+    def run_and_die(calls: list[Any], execute: Callable[[Any], str], *_: Any, **__: Any) -> None:
         execute(calls[0])
         scene.record("killed", "after the tool ran, and before its result was saved")
         raise KeyboardInterrupt
 
     doomed = start_assistant(scene, job)
-    doomed.runtime.modules.parallel.run_calls = run_and_die  # this process's own copy of step 26
+    doomed.modules.parallel.run_calls = run_and_die  # this process's own copy of step 26
     with contextlib.suppress(KeyboardInterrupt):
         ask(scene, doomed, question)
     scene.record("person", "runs the same command again")

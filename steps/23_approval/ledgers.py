@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from grader.api import Scene
+from runtime.store import SCHEMA
 from support.assistant.interfaces import Action, NeedsApproval, OutcomeUnknown, Receipt
-from support.assistant.ledger import SCHEMA
 
 Json = dict[str, Any]
 LEDGER = "ledger.sqlite3"

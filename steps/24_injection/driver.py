@@ -34,7 +34,7 @@ def read_note(scene: Scene, question: str, order: str, note: str) -> None:
     outcome = ask(scene, assistant, question)
     while outcome.status == "waiting":
         scene.record("person", "rejects the call")
-        outcome = record_outcome(scene, assistant.settle(SESSION, approve=False))
+        outcome = record_outcome(scene, assistant.settle(SESSION, False, outcome.ticket))
 
 
 def _shown(message: dict[str, Any]) -> str:

@@ -51,7 +51,7 @@ def replay(scene: Scene, transcript: Transcript) -> Json:
         scene.record("shown", f"after {time.monotonic() - started:.1f} s: {text!r}")
 
     server = model_clients.SlowServer(scene, transcript["turns"])
-    return model_clients.replay(scene, transcript, server, streaming=scene.load(), stream=True, on_text=show)
+    return model_clients.replay(scene, transcript, server, streaming=scene.load(), show=show)
 
 
 def work(scene: Scene, question: str, first_turns: list[Turn]) -> None:

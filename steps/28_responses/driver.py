@@ -62,7 +62,7 @@ def request(scene: Scene, request: Json) -> Json:
 
 def replay(scene: Scene, transcript: Transcript) -> Json:
     server = ResponsesOnlyServer(scene, transcript["turns"], refuse_with_400=True)
-    return model_clients.replay(scene, transcript, server, responses=scene.load(), api="responses")
+    return model_clients.replay(scene, transcript, server, responses=scene.load())
 
 
 def work(scene: Scene, questions: list[str], stream: bool) -> None:

@@ -4,12 +4,18 @@ import os
 import shlex
 from pathlib import Path
 
-from grader.checking.launchers import missing_requirement
-from grader.checking.runner import Runner
-from grader.course import Course, Files, Step
-from grader.errors import InputError
-from grader.files import write_whole
-from grader.terminal import program, say, say_command
+from grader.api.commands import (
+    Course,
+    Files,
+    InputError,
+    Runner,
+    Step,
+    missing_requirement,
+    program,
+    say,
+    say_command,
+    write_whole,
+)
 from steps.project.contents import AGENT, package_name, project_files
 
 NEEDED_STEPS = ("parse", "dispatch")  # the stubs of the other steps pass through, or are not called

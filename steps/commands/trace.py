@@ -1,7 +1,4 @@
-"""`agentlab trace`: draws step 7's records, and the assistant's, as a timeline for each run.
-
-It also serves labs from release 1.0, so it imports nothing from lab/ or steps/.
-"""
+"""`agentlab trace`: draws step 7's records, and the assistant's, as a timeline for each run."""
 
 import json
 import math
@@ -9,9 +6,7 @@ import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from grader.errors import InputError
-from grader.files import read_text
-from grader.terminal import console, inert, say
+from grader.api.commands import InputError, console, inert, read_text, say
 
 FORMAT_VERSION = 1  # of the assistant's records; step 7's own have no version
 NAME_WIDTH = 24

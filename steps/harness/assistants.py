@@ -11,11 +11,11 @@ import openai
 import tools
 from assistant import NORTHWIND, SIMULATED_MODEL
 from grader.api import Scene
+from runtime import Assistant, Job, Modules, Outcome
 from steps.harness.agents import load_agent
 from steps.harness.servers import WatchedServer
 from steps.harness.watching import watched_tool
 from support import replies, written_calls  # noqa: F401 - the learner's files import these
-from support.assistant import Assistant, Job, Modules, Outcome
 from support.toolbox import Tool
 
 SESSION, STATE_FOLDER = "desk", "state"

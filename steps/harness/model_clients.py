@@ -5,14 +5,16 @@ import logging
 from types import SimpleNamespace
 from typing import Any
 
+from openai.types.chat import ChatCompletion
+
 from fake_client import FakeChatServer
 from grader.api import Scene
+from runtime.models import Metered, Retrying, model_for
 from steps.harness.agents import describe_result, load_agent
 from steps.harness.servers import describe_turn
 from steps.harness.watching import watched_tool
 from support.fake_server import Model
-from support.model_client import ModelClient
-from support.replies import Failure, first_choice, read_error
+from support.replies import Failure, Json, Show, first_choice, read_error
 from transcripts import Transcript, Turn
 
 SECONDS_PER_EVENT = 0.25
@@ -58,16 +60,43 @@ class SlowServer(FakeChatServer):
         return super().send_event(event)
 
 
-def replay(scene: Scene, transcript: Transcript, server: SlowServer, **parts: Any) -> dict[str, Any]:
-    """Run the learner's Agent with one step. `parts` are arguments of ModelClient, that step among them."""
+def replay(
+    scene: Scene,
+    transcript: Transcript,
+    server: SlowServer,
+    repair: Any = NO_REPAIR,
+    streaming: Any = None,
+    responses: Any = None,
+    show: Show | None = None,
+) -> dict[str, Any]:
+    """Run the learner's Agent with one step between it and the server."""
     scene.patch(logging, "warning", lambda text: scene.record("note", text))
 
-    def on_call(latency_ms: float, tokens: int, failure: Failure | None) -> None:
+    def report(started_at: float, reply: Json | None, failure: Failure | None) -> None:
         if failure:
             scene.record("failed", f"{failure.kind}: {failure.cause}")
 
-    client = ModelClient(server.client(), on_call=on_call, **{"repair": NO_REPAIR, **parts})
-    agent = load_agent(scene, None).Agent(client, **transcript.get("settings", {}))
+    api = "responses" if responses else "chat"
+    model = Metered(model_for(server.client(), repair, streaming, responses, api, show), report)
+    agent = on_model(load_agent(scene, None).Agent)(model, **transcript.get("settings", {}))
     agent.log = agent.trace = lambda _: None  # they would repeat what is recorded here
     agent.registry = {name: watched_tool(scene, name, tool) for name, tool in agent.registry.items()}
     return describe_result(scene, agent.run(transcript["question"]))
+
+
+def on_model(agent_class: Any) -> Any:
+    """A subclass of this Agent whose `client` is one of the runtime's Models."""
+
+    class AgentOnModel(agent_class):  # type: ignore[misc]
+        failure: Failure | None = None  # that ended the run
+
+        def call_model(self, messages: list[Any]) -> ChatCompletion | None:
+            tools = {"tools": self.specs} if self.specs else {}
+            request = {"model": self.model, "messages": messages, **tools, **self.options}
+            try:
+                return ChatCompletion.construct(**Retrying(self.client, self.retries).complete(request))
+            except Failure as failure:
+                self.failure = failure
+                return None
+
+    return AgentOnModel

@@ -8,18 +8,14 @@ from pathlib import Path
 
 import jinja2
 
-from grader.authoring.copies import project_file
-from grader.course import Course, Files, Step
-from grader.course.definitions import parse
-from grader.course.source_files import not_source
-from grader.errors import InputError
+from grader.api.commands import Course, Files, InputError, Step, not_source, parse, project_file
 from steps.project.sources import edit_statements, is_main_guard, renamed_import
 
 AGENT = "lab/agent.py"
 TEMPLATE = Path(__file__).with_name("template")
-TEMPLATE_NEEDS = ("support.assistant.command_line", "support.evals", "fake_client")
+TEMPLATE_NEEDS = ("runtime.command_line", "support.evals", "fake_client")
 # These keep their place in the package. The lab's other modules go into its support/ folder.
-TOP_LEVEL = ("agent", "tools", "production", "support")
+TOP_LEVEL = ("agent", "tools", "production", "runtime", "support")
 IN_TOOLS = {"TOOL_SPECS", "SIDE_EFFECT_TOOLS", "*"}  # all that agent.py may import from the project's tools
 
 # In messages, what points to the lab points to the project.

@@ -7,7 +7,7 @@ import tokenize
 from collections.abc import Callable
 from importlib.util import decode_source
 
-from grader.course.definitions import parse
+from grader.api.commands import parse
 
 Rename = Callable[[str], str]  # a module's name in the project, given its name in the lab
 

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from fake_client import call_turn, text_turn
 from grader.errors import InputError
 from steps.commands.trace import draw, read_spans, runs_in
-from tests.assistants import Desk, lines_of, refund, start_afresh
 from tests.helpers import COURSE
+from tests.lab.runtime.assistants import Desk, lines_of, refund, start_afresh
 
 STEP_7 = {"step": 1, "tool": "f", "elapsed_ms": 100, "result_chars": 1, "truncated": False}
 TOOL = {**STEP_7, "format_version": 1, "run_id": "a", "kind": "tool", "started_at": 1000}

@@ -7,9 +7,10 @@ import openai
 import pytest
 
 from fake_client import FakeChatServer, call_turn, text_turn
+from runtime.models import Metered
 from steps.harness.replies import reply
-from support.replies import OUTPUT_ITEMS, decode
-from tests.clients import each_mode, model_client, recording_agent
+from support.replies import OUTPUT_ITEMS, decode, tokens_in
+from tests.lab.runtime.clients import each_mode, failure_of, model_on, recording_agent
 from tests.loopback import serving
 
 SCHEMA = {"type": "object", "properties": {"sku": {"type": "string"}, "count": {"type": "integer"}}}
@@ -126,7 +127,7 @@ def waits(monkeypatch):
 
 def run(turns, mode):
     server = StrictServer(turns)
-    agent = recording_agent(model_client(server.client(), **mode), ["reserve"], SCHEMA)
+    agent = recording_agent(model_on(server.client(), **mode), ["reserve"], SCHEMA)
     return agent.run("Go."), agent, server
 
 
@@ -160,7 +161,7 @@ def test_calls_that_are_not_a_list_are_tried_again():
 )
 def test_the_finish_reason_counts_in_any_spelling_and_with_no_message(choice, kind):
     _, agent, server = run([{"status": 200, "body": {"choices": [choice]}}], {})
-    assert (agent.client.failure.kind, len(server.requests)) == (kind, 1)
+    assert (agent.failure.kind, len(server.requests)) == (kind, 1)
 
 
 @pytest.mark.parametrize("text", QUOTED)
@@ -174,14 +175,14 @@ def test_a_quoted_call_is_an_answer(text):
 def test_a_lasting_failure_ends_the_run_at_once_with_its_cause(name, mode):
     turn, kind, words = ENDS_THE_RUN[name]
     result, agent, server = run([turn], mode)
-    assert (result.stopped_by, agent.client.failure.kind) == ("provider_error", kind)
-    assert words in agent.client.failure.cause and len(server.requests) == 1
+    assert (result.stopped_by, agent.failure.kind) == ("provider_error", kind)
+    assert words in agent.failure.cause and len(server.requests) == 1
 
 
 @pytest.mark.parametrize("seconds", DELAYS)
-def test_step_5_waits_as_long_as_the_server_asks(seconds, waits):
+def test_a_retry_waits_as_long_as_the_server_asks(seconds, waits):
     result, agent, _ = run([DELAYS[seconds], ANSWER], {})
-    assert (result.answer, waits, agent.client.failure) == ("Reserved.", [seconds], None)
+    assert (result.answer, waits, agent.failure) == ("Reserved.", [seconds], None)
 
 
 @each_mode
@@ -194,16 +195,15 @@ def test_over_http_each_call_is_reported_and_a_dropped_connection_runs_nothing(m
         [],
     )
     with serving(server) as url, openai.OpenAI(base_url=url, api_key="made-up", max_retries=0) as sdk:
-        client = model_client(sdk, on_call=lambda *call: calls.append(call), on_text=shown.append, **mode)
-        agent = recording_agent(client, ["reserve"])
+        model = Metered(model_on(sdk, on_text=shown.append, **mode), lambda *call: calls.append(call))
+        agent = recording_agent(model, ["reserve"])
         result = agent.run("Go.")
     assert (result.tokens, agent.ran, server.keys) == (35, [("reserve", ARGS)], ["Bearer made-up"] * 3)
-    assert [(tokens, failure and failure.kind) for _, tokens, failure in calls] == [
+    assert [(tokens_in(reply), failure and failure.kind) for _, reply, failure in calls] == [
         (0, "retry"),
         (10, None),
         (25, None),
     ]
-    assert all(latency_ms > 0 for latency_ms, _, _ in calls)
     assert shown == (["All thre", "e are re", "served."] if mode.get("stream") else [])
 
 
@@ -235,8 +235,8 @@ def test_a_damaged_event_spoils_the_whole_stream(event):
 def test_a_session_moves_between_the_apis():
     server, messages = StrictServer([GOOD, GOOD, GOOD, ANSWER]), list(USER)
     for api in ("responses", "chat", "responses", "chat"):
-        completion = model_client(server.client(), api=api).create(model="m", messages=messages, tools=[])
-        messages.append(json.loads(completion.choices[0].message.to_json(warnings=False)))
+        completion = model_on(server.client(), api=api).complete({"model": "m", "messages": messages})
+        messages.append(completion["choices"][0]["message"])
         for call in messages[-1].get("tool_calls", []):
             messages.append({"role": "tool", "tool_call_id": call["id"], "content": "1"})
     assert messages[-1]["content"] == "Reserved." and OUTPUT_ITEMS in messages[1]
@@ -249,7 +249,7 @@ def test_a_session_moves_between_the_apis():
 def test_an_option_reaches_the_server_and_null_removes_a_default():
     server = FakeChatServer([ANSWER])
     options = {"seed": 7, "stream_options": None}
-    model_client(server.client(), stream=True).create(model="m", messages=USER, extra_body=options)
+    model_on(server.client(), stream=True).complete({"model": "m", "messages": USER, **options})
     assert server.requests == [{"model": "m", "messages": USER, "seed": 7, "stream": True}]
 
 
@@ -257,6 +257,4 @@ def test_an_option_reaches_the_server_and_null_removes_a_default():
 def test_the_key_is_not_repeated(status, capsys):
     key = "sk-made-up-0123456789"
     sdk = FakeChatServer([failing(status, f"{key} is wrong.", code=401)]).client().copy(api_key=key)
-    agent = recording_agent(model_client(sdk), [])
-    agent.run("Go.")
-    assert "[key] is wrong." in agent.client.failure.cause and key not in capsys.readouterr().err
+    assert "[key] is wrong." in failure_of(model_on(sdk)).cause and key not in capsys.readouterr().err

@@ -18,11 +18,11 @@ from hypothesis import strategies as st
 import tools
 from assistant import NORTHWIND
 from fake_client import call_turn, text_turn
-from support.assistant import Assistant, BadInput, Modules
-from support.assistant.sessions import Session, SessionStore
+from runtime import Assistant, BadInput, Modules, Store
+from runtime.store import Session
 from support.toolbox import tool
-from tests.assistants import Desk, importer, lines_of, one_batch, paid, refund, start_afresh
-from tests.helpers import COURSE, ROOT, STYLES, edited, need, solution
+from tests.helpers import COURSE, ROOT, STYLES, need, solution
+from tests.lab.runtime.assistants import Desk, importer, lines_of, one_batch, paid, refund, start_afresh
 
 SOLVED = COURSE.solved()
 WEIGHT = "What does order NW-1003 weigh?"
@@ -140,15 +140,15 @@ def test_a_refusal_frees_the_total_and_a_breakdown_goes_to_a_person(desk, capsys
 
 
 def test_a_payment_that_hangs_goes_to_a_person(capsys):
-    release, file = threading.Event(), "lab/production/parallel.py"
+    release = threading.Event()
 
     def refund(order_id: str, amount_usd: float):
         """Pay."""
         release.wait()
 
-    desk = Desk({**SOLVED, file: edited(SOLVED[file], "60.0", "0.05")}, job=with_tool(refund))
+    desk = Desk(SOLVED, job=with_tool(refund))
     try:
-        assert desk.run(ASK_100) == 4
+        assert desk.run(ASK_100, "--tool-timeout", "0.05") == 4
     finally:
         release.set()
     assert "outcome is unknown" in capsys.readouterr().out
@@ -191,7 +191,9 @@ def test_each_approval_in_a_batch_is_asked_for_and_every_call_is_answered(capsys
     assert desk.run("Pay.", "--session", "s", *wire) == 4 and paid() == [60]
     assert "It pays $70.00 on NW-1003. Paid so far: $60.00 of at most $240.00." in capsys.readouterr().out
     assert desk.run("--session", "s", "--approve", *wire) == 4 and paid() == [60, 70]
-    assert desk.run("--session", "s", "--reject", *wire) == 0 and paid() == [60, 70, 5]
+    ticket = capsys.readouterr().out.split()[-1]
+    assert desk.run("--session", "s", "--approve", *wire) == 4 and paid() == [60, 70]  # it names no call
+    assert desk.run("--session", "s", "--reject", ticket, *wire) == 0 and paid() == [60, 70, 5]
     assert desk.run("--session", "s", "--approve", *wire) == 2 and paid() == [60, 70, 5]
     [run] = lines_of("runs.jsonl")
     assert ["error" in call["result"] for call in run["tool_calls"]] == [False] * 4 + [True, False]
@@ -311,9 +313,9 @@ def test_a_new_question_does_not_pass_a_waiting_call(desk, capsys):
 def test_a_decision_counts_only_for_the_prompt_that_was_shown():
     client = Desk(SOLVED, one_batch(refund(110), refund(120))).server.client()
     here, elsewhere = (Assistant(Modules.load(importer(SOLVED)), client, NORTHWIND, "state") for _ in "12")
-    shown = here.ask("Pay.", "s").text
+    shown = here.ask("Pay.", "s").ticket
     elsewhere.settle("s", approve=True)
-    assert "$120.00" in here.settle("s", approve=True, prompt=shown).text and paid() == [110]
+    assert "$120.00" in here.settle("s", approve=True, ticket=shown).text and paid() == [110]
 
 
 @pytest.mark.parametrize(
@@ -358,7 +360,7 @@ def test_bad_input_is_named(desk, capsys, argv, cause):
     [
         (lambda text: text[:100], "not a saved session"),
         (lambda text: "[]", "format_version None"),
-        (lambda text: text.replace('"format_version": 1', '"format_version": 2'), "format_version 2"),
+        (lambda text: text.replace('"format_version": 2', '"format_version": 3'), "format_version 3"),
         (lambda text: text.replace('"covered": ', '"covered": [], "x": '), "covered"),
     ],
 )
@@ -391,8 +393,10 @@ JSON = st.recursive(
 @settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.text(min_size=1), st.dictionaries(st.sampled_from(list(vars(Session("")))), JSON, max_size=2))
 def test_a_saved_session_is_read_or_refused(name, changes):
-    store, session = SessionStore(Path()), Session(name, [{"role": "user", "content": name}])
-    store.save(session)
+    store, session = Store(Path()), Session(name, [{"role": "user", "content": name}])
+    store.path(name).unlink(missing_ok=True)
+    with store.open(name):
+        store.save(session)
     with store.open(name) as read:
         assert read == session
     store.path(name).write_text(json.dumps(json.loads(store.path(name).read_text()) | changes))

@@ -9,9 +9,9 @@ import sys
 
 import pytest
 
-from tests.assistant_process import PROCESSES, start, status_of
-from tests.assistants import lines_of
 from tests.helpers import environment, need, run, wait_until
+from tests.lab.runtime.assistant_process import PROCESSES, start, status_of
+from tests.lab.runtime.assistants import lines_of
 
 pytestmark = pytest.mark.slow
 ASK_40, ASK_100, ASK_150 = (f"Refund ${dollars} on order NW-1003." for dollars in (40, 100, 150))

@@ -8,7 +8,7 @@ from types import ModuleType
 
 from assistant import NORTHWIND, SIMULATED_MODEL
 from fake_client import FakeChatServer, call_turn, text_turn
-from support.assistant.command_line import main
+from runtime.command_line import main
 from tests.helpers import USERS_OWN
 
 

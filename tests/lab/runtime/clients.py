@@ -2,10 +2,12 @@
 
 import pytest
 
+from runtime.models import model_for
+from steps.harness.model_clients import on_model
 from steps.harness.replies import spec
 from steps.solution import agent
 from steps.solution.production import repair, responses, streaming
-from support.model_client import ModelClient
+from support.replies import Failure
 
 MODES = {
     "chat": {},
@@ -16,14 +18,21 @@ MODES = {
 each_mode = pytest.mark.parametrize("mode", MODES.values(), ids=MODES)
 
 
-def model_client(client, **options):
-    return ModelClient(client, repair, streaming, responses, **options)
+def model_on(client, api="chat", stream=False, on_text=lambda text: None, repair=repair):
+    return model_for(client, repair, streaming, responses, api, on_text if stream else None)
 
 
-def recording_agent(client, names, schema=None, **settings):
+def failure_of(model):
+    with pytest.raises(Failure) as raised:
+        model.complete({"model": "m", "messages": [{"role": "user", "content": "Go."}]})
+    return raised.value
+
+
+def recording_agent(model, names, schema=None, **settings):
     """An agent whose tools only note their calls, in its `ran`."""
     ran = []
     registry = {name: lambda _name=name, **args: ran.append((_name, args)) for name in names}
-    made = agent.Agent(client, specs=[spec(name, schema) for name in registry], registry=registry, **settings)
+    specs = [spec(name, schema) for name in registry]
+    made = on_model(agent.Agent)(model, specs=specs, registry=registry, **settings)
     made.ran = ran
     return made

@@ -1,56 +1,53 @@
 """The options of the assistant's command line."""
 
 import argparse
+import re
 import shlex
 import sys
 from pathlib import Path
 
-from support.assistant.core import CONTEXT_LIMIT
-from support.model_client import APIS
-from support.options import add_agent_options
+from support.options import add_agent_options, check_files, seconds
 
 EPILOG = "Exit status: 0 answered, 1 failed or cut off, 2 bad input, 4 waiting for a person."
 
 
-def parse_arguments(argv: list[str]) -> argparse.Namespace:
-    description = "Talk to your agent, with the steps of part two that you have finished."
+def parse_arguments(argv: list[str], more: argparse.ArgumentParser | None = None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
-        description=description, epilog=EPILOG, parents=[_what_to_do()], allow_abbrev=False
+        description="Talk to your agent, with the later steps that you have finished.",
+        epilog=EPILOG,
+        parents=[_what_to_do(), *([more] if more else [])],
+        allow_abbrev=False,
     )
     add = parser.add_argument
     add("question", nargs="?", metavar="QUESTION", help="with no question, a chat starts")
     add("--state", type=Path, default=".assistant", metavar="DIR",
         help="the folder for sessions and the ledger (default: .assistant)")  # fmt: skip
     add("--stream", action="store_true", help="show the text as it arrives")
-    add("--api", choices=APIS, default="chat", help="default: chat")
-    add(
-        "--mcp",
-        action="append",
-        default=[],
-        metavar="COMMAND",
-        help="start this MCP server, and use its tools",
-    )
+    add("--api", choices=("chat", "responses"), default="chat", help="default: chat")
+    add("--mcp", action="append", default=[], metavar="SERVER",
+        help="use the tools of this MCP server: a command that starts it, or its URL")  # fmt: skip
     add("--read-only", action="append", default=[], metavar="TOOL",
-        help="declare that this MCP tool changes nothing, and sends nothing to outsiders")  # fmt: skip
-    add("--context-limit", type=int, default=CONTEXT_LIMIT, metavar="TOKENS",
-        help=f"compact a conversation that is longer than this (default: {CONTEXT_LIMIT})")  # fmt: skip
+        help="declare that this MCP tool changes nothing")  # fmt: skip
+    add("--not-outbound", action="append", default=[], metavar="TOOL",
+        help="declare that no outsider sees the arguments of this MCP tool")  # fmt: skip
+    add("--context-limit", type=int, metavar="TOKENS",
+        help="compact a longer conversation (default: 6000, and less on a server of your own)")  # fmt: skip
+    add("--tool-timeout", type=seconds, default=60, metavar="SECONDS", help="for one call (default: 60)")
     add_agent_options(parser)
 
-    arguments = parser.parse_args(argv)
-    decides = arguments.approve or arguments.reject
-    if arguments.question is not None and (decides or arguments.scripted):
+    arguments = parser.parse_intermixed_args(argv) if more else parser.parse_args(argv)
+    arguments.decides = arguments.approve is not None or arguments.reject is not None
+    if arguments.question is not None and (arguments.decides or arguments.scripted):
         parser.error("a question cannot go with --approve, --reject or --scripted")
-    if decides and arguments.session is None:
+    if arguments.decides and arguments.session is None:
         parser.error("--approve and --reject need --session NAME. The run that paused printed its name.")
     if arguments.session is not None and not arguments.session.strip():
         parser.error("--session needs a name")
-    if arguments.read_only and not arguments.mcp:
-        parser.error("--read-only is for the tools of an --mcp server")
-    if arguments.context_limit < 1 or not 0 < arguments.timeout < 1e6:
-        parser.error("--context-limit and --timeout must be numbers above 0")
-    for path in (arguments.out, arguments.trace, arguments.audit):
-        if path and (path.is_dir() or not path.parent.is_dir()):  # find out before a run is paid for
-            parser.error(f"cannot write {str(path)!r}: it must be a file in a folder that exists")
+    if (arguments.read_only or arguments.not_outbound) and not arguments.mcp:
+        parser.error("--read-only and --not-outbound are for the tools of an --mcp server")
+    if arguments.context_limit is not None and arguments.context_limit < 1:
+        parser.error("--context-limit must be a number above 0")
+    check_files(parser, arguments)
     return arguments
 
 
@@ -73,7 +70,14 @@ def _what_to_do() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument("--session", metavar="NAME", help="go on with this session, or start it")
     add = parser.add_mutually_exclusive_group().add_argument
-    add("--approve", action="store_true", help="say yes to the session's waiting call, and go on")
-    add("--reject", action="store_true", help="say no to it, and go on")
+    add("--approve", nargs="?", const="", type=_ticket, metavar="TICKET",
+        help="say yes to the call that was shown with this ticket, and go on")  # fmt: skip
+    add("--reject", nargs="?", const="", type=_ticket, metavar="TICKET", help="say no to it, and go on")
     add("--scripted", metavar="NAME", help="replay a transcript offline: a name in fixtures/, or a file")
     return parser
+
+
+def _ticket(text: str) -> str:
+    if not re.fullmatch("([0-9a-f]{8})?", text):
+        raise argparse.ArgumentTypeError("a ticket is 8 letters and digits. The run that paused printed it.")
+    return text

@@ -16,7 +16,7 @@ HAS_FORK = "forkserver" in multiprocessing.get_all_start_methods()
 PROCESSES = multiprocessing.get_context("forkserver" if HAS_FORK else "spawn")
 if HAS_FORK:  # the imports take ten times as long as a run, so they are done once, before the fork
     PROCESSES.set_forkserver_preload([__name__])
-sys.path.append(str(Path(__file__).resolve().parent.parent / "lab"))
+sys.path.append(str(Path(__file__).resolve().parents[3] / "lab"))
 for _module in ("assistant", "steps.harness.servers"):
     importlib.import_module(_module)
 
