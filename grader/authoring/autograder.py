@@ -11,7 +11,7 @@ from typing import Any
 from grader.checking.outcomes import PUBLIC_SEED, Breach, Failure, Outcome, StepResult
 from grader.checking.runner import Runner
 from grader.checking.scoring import score
-from grader.classroom.export.feedback import next_step, step_feedback, without_make
+from grader.classroom.export.feedback import breaches_in, next_step, step_feedback, without_make
 from grader.classroom.export.plain_text import breach_text, promises_text, step_text
 from grader.classroom.formats.archives import list_download, with_zips_opened
 from grader.classroom.reading.course_file import read_course_file
@@ -69,13 +69,15 @@ def grade(root: Path) -> dict[str, Any]:
         }
         for each in feedback
     ]
-    breaches = [breach for result in shown for breach in result.breaches]
+    breaches = breaches_in(feedback)
     if total.promises or total.penalty:  # its score makes the tests add up
         told = [promises_text(total.promises), *map(breach_text, breaches), total.penalty_note]
-        promises = _test("Promises", "\n\n".join(filter(None, told)), passed=not (breaches or total.penalty))
+        promises = _test(
+            "Promises", "\n\n".join(filter(None, told)), passed=not (total.breaches or total.penalty)
+        )
         tests.append({**promises, "score": -total.penalty or 0, "max_score": 0})
     output = [" ".join([f"Graded: {', '.join(files)}.", *notes]), promises_text(total.promises)]
-    output += [total.penalty_note, next_step(feedback), without_make(feedback, breaches)]
+    output += [total.penalty_note, next_step(feedback), without_make(feedback)]
     return {"score": total.total, "output": inert("\n\n".join(filter(None, output))), "tests": tests}
 
 

@@ -39,7 +39,8 @@ class Submission:
 
     @property
     def label(self) -> str:
-        return self.student if self.name in ("", self.student) else f"{self.name} ({self.student})"
+        has_name = self.name in ("", self.student) or self.student.startswith(f"{self.name} (")
+        return self.student if has_name else f"{self.name} ({self.student})"
 
     @property
     def time_is_unread(self) -> bool:

@@ -64,6 +64,7 @@ def _lost_steps(steps: list[StepFeedback]) -> Iterator[Flag]:
                 ]
                 worth = counted(len(lost), "step") if lost[1:] else f"step {each.step.number}"
                 points = number(sum(step.score.worth - step.score.points for step in lost))
-                detail = f"{cause.failure.message[:300]} ({cause.failure.where})".removesuffix(" ()")
+                message = cause.failure.message.removeprefix(f"{cause.title}: ")
+                detail = f"{message[:300]} ({cause.failure.where})".removesuffix(" ()")
                 yield Flag(f"{WHAT_HAPPENED[kind]}: {points} points lost in {worth}. {detail}", WHAT_TO_DO)
                 break

@@ -15,6 +15,7 @@ class StepFeedback:
     verdict: Verdict  # without what an earlier step already shows
     begun: bool
     same_as: int | None  # the earlier step that shows why this one fails
+    breaches: list[Breach]  # those that it is at fault for. A file that cannot be imported has no story
 
     @property
     def complete(self) -> bool:
@@ -46,6 +47,8 @@ def step_feedback(
 ) -> list[StepFeedback]:
     """A mistake is shown once, in the first step that it fails. A step that is not begun shows none."""
     feedback: list[StepFeedback] = []
+    # In a later milestone, the step at fault may not be graded. Its story goes where the harm first shows.
+    told = [(b, b.step if b.step in score.steps else b.since) for result in results for b in result.breaches]
     for result in results:
         step = course.step(result.number)
         begun = result.complete or not course.is_untouched(step, files)
@@ -59,7 +62,8 @@ def step_feedback(
             else:
                 causes.append(cause)
         shown = Verdict(causes, verdict.not_run if causes else 0)
-        feedback.append(StepFeedback(step, score.steps[step.number], shown, begun, same_as))
+        breaches = [] if result.import_failure else [b for b, at in told if at == step.number]
+        feedback.append(StepFeedback(step, score.steps[step.number], shown, begun, same_as, breaches))
     return feedback
 
 
@@ -86,10 +90,14 @@ def next_step(feedback: list[StepFeedback]) -> str:
     return ""
 
 
-def without_make(feedback: list[StepFeedback], breaches: list[Breach]) -> str:
+def breaches_in(feedback: list[StepFeedback]) -> list[Breach]:
+    return [breach for step in feedback for breach in step.breaches]
+
+
+def without_make(feedback: list[StepFeedback]) -> str:
     """How to run the "See it" commands with no make, or "" if there are none."""
-    shown: list[Breach | Cause] = [*breaches, *(cause for step in feedback for cause in step.verdict.causes)]
-    commands = [each.command for each in shown if each.command]
+    commands = [breach.command for breach in breaches_in(feedback) if breach.command]
+    commands += [cause.command for step in feedback for cause in step.verdict.causes if cause.command]
     if not commands:
         return ""
     return (

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from grader.checking.outcomes import Breach
 from grader.checking.verdict import Cause
 from grader.classroom.copies.similarity import Match
-from grader.classroom.export.feedback import StepFeedback
+from grader.classroom.export.feedback import StepFeedback, breaches_in
 from grader.classroom.record import Record, Row
 
 BANDS = 10
@@ -18,6 +18,13 @@ class Mistake(NamedTuple):
 
     row: Row
     cause: Cause
+
+
+class BrokenPromise(NamedTuple):
+    """The students who broke one promise through one rule, and the first one's story."""
+
+    example: Breach
+    rows: list[Row]
 
 
 def histogram(rows: list[Row]) -> list[int]:
@@ -37,17 +44,16 @@ def broken_rules(students: Iterable[tuple[Row, list[StepFeedback]]]) -> list[tup
     return sorted(mistakes.items(), key=lambda item: (-len(item[1]), *map(int, item[0].split("."))))
 
 
-def broken_promises(rows: list[Row]) -> dict[str, list[tuple[Row, list[Breach]]]]:
-    """Each promise that the trial judged, with who broke it. Those with one step at fault are together."""
-    found: dict[str, list[tuple[Row, list[Breach]]]] = {name: [] for row in rows for name in row.promises}
-    for row in rows:
-        for promise in row.broken_promises:
-            assert row.checks
-            found[promise].append((row, [each for each in row.checks.breaches if each.promise == promise]))
-    return {
-        name: sorted(each, key=lambda item: (item[1][0].step, item[1][0].rule))
-        for name, each in found.items()
-    }
+def broken_promises(students: list[tuple[Row, list[StepFeedback]]]) -> dict[str, list[BrokenPromise]]:
+    """For each promise, the ways in which steps that are begun broke it, the most common first."""
+    ways: dict[tuple[str, int, str], BrokenPromise] = {}
+    for row, steps in students:
+        for breach in breaches_in([step for step in steps if step.begun]):
+            way = ways.setdefault((breach.promise, breach.step, breach.rule), BrokenPromise(breach, []))
+            way.rows.append(row)
+    ranked = sorted(ways.values(), key=lambda way: (-len(way.rows), way.example.step))
+    promises = dict.fromkeys(promise for row, _ in students for promise in row.promises)
+    return {promise: [way for way in ranked if way.example.promise == promise] for promise in promises}
 
 
 def tags(record: Record, people_to_see: set[str], similar: Collection[str]) -> dict[str, list[str]]:

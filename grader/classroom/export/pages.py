@@ -95,7 +95,7 @@ class Pages:
                 each.step.number for _, steps in self._students for each in steps if each.complete
             ),
             broken=overview.broken_rules(self._students),
-            promises=overview.broken_promises(rows),
+            promises=overview.broken_promises(self._students),
             tags=overview.tags(self._record, people, self.matches_of),
             command=self._command,
             has_key=self._course.has_key,

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from grader.checking.outcomes import PUBLIC_SEED, Breach
-from grader.classroom.export.feedback import StepFeedback, next_step, without_make
+from grader.classroom.export.feedback import StepFeedback, breaches_in, next_step, without_make
 from grader.classroom.formats.text import number
 from grader.classroom.record import Record, Row
 from grader.course import Course
@@ -89,11 +89,11 @@ class StudentReport:
 
     @property
     def breaches(self) -> list[Breach]:
-        return self.row.checks.breaches if self.row.checks else []
+        return breaches_in(self.steps)
 
     @property
     def footnote(self) -> str:
-        footnote = without_make(self.steps, self.breaches)
+        footnote = without_make(self.steps)
         if footnote and self.record.seed != PUBLIC_SEED:
             return f"{footnote} Your own checks use other values than the ones here."
         return footnote

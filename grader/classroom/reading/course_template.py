@@ -22,7 +22,7 @@ seed = "{seed}"  # chooses the values in the checks, so that hard-coded answers 
 step = {caps.step:g}
 total = {caps.total:g}
 
-# A rule's checks can count more or less than the others of their step, and breaking it can count as harm or not.
+# A rule's checks can count more or less than the others of their step. To break an essential rule is a harm.
 # [rules]
 # "{rule}" = {{ weight = 2, essential = true }}
 

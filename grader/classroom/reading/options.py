@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from grader.classroom.stored.inputs import Given
+from grader.terminal import program
 
 WITHDRAWN_TOGETHER = {"gradebook": ("column", "out_of")}
 
@@ -32,8 +33,8 @@ class Options:
 
     def command(self, milestone: str) -> str:
         """The one that grades again."""
-        words = ["agentlab", "grade", str(self.download), "--out", str(self.out)]
-        return shlex.join(words + ["--milestone", milestone] * bool(milestone))
+        words = ["grade", str(self.download), "--out", str(self.out)]
+        return f"{program()} {shlex.join(words + ['--milestone', milestone] * bool(milestone))}"
 
     def with_kept(self, kept: Given) -> "Options":
         return replace(self, given=replace(self.given, **kept.values()))

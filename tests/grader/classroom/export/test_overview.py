@@ -123,8 +123,5 @@ def test_each_promise_is_shown_and_a_broken_one_tells_its_story():
         part in each for part in ("Step 3, rule 3.4", "make trial money", "pay()") for each in (html, text)
     )
     page = class_page(*rows)
-    assert (
-        page.count("It paid &lt;twice&gt;.") == 2
-        and "2 in step 3" in page
-        and page.count("Nobody broke it") == 3
-    )
+    assert page.count("It paid &lt;twice&gt;.") == 1 and "Step 3, rule 3.4</b>, 2 students" in page
+    assert page.count("Kept by every step") == 3

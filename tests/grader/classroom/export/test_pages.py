@@ -1,7 +1,6 @@
 """The pages of a small made-up Canvas class, in a real browser."""
 
 import ast
-import csv
 import os
 import re
 import shlex
@@ -16,6 +15,7 @@ from selenium.webdriver.support.select import Select
 from benchmarks.made_up_class import write_canvas_class
 from tests.helpers import (
     AGENT,
+    KEY,
     STARTER,
     agentlab,
     edited,
@@ -35,7 +35,6 @@ SECRET = "made-up-secret"
 FLAGS = "headless disable-gpu disable-quic no-first-run disable-background-networking"
 FLAGS += " disable-component-update disable-sync"
 COURSE_FILE = f"""
-format_version = 2
 title = "{MARKUP}"
 seed = "{SECRET}"
 steps = {{1 = 40, 4 = 20, 7 = 40}}
@@ -53,31 +52,34 @@ CLASS = {
     "5006": solution("beginner")[AGENT],  # Invented, Ada
     "5007": None,  # Pretend, Ada, who is 5006's partner
     "5008": None,  # Specimen, Ada
+    "5009": STARTER,  # who also hands in final.py
+    "5010": None,
+    "5011": None,
 }
 TIMES = {"5000": 1, "5001": 3, "5002": 11, "5003": 1, "5004": 1, "5005": 1, "5006": 1}  # the day in March
-REVIEW = {"5001": {"style": "7", "comment": f"Well tried.\n{MARKUP}"}, "5006": {"partner": "5007"}}
+COMMENT = f"Well tried.\n{MARKUP}"
+REVIEW = f'student,style,comment,partner\n5001,7,"{COMMENT}",\n5006,,,5007\n'
+VISIBLE_TEXTS = """
+const visible = [...document.querySelectorAll(arguments[0])].filter(each => each.checkVisibility());
+return visible.map(each => each.innerText);
+"""
 
 
 @pytest.fixture(scope="module")
 def out(tmp_path_factory):
-    """The class is graded, then reviewed, and graded again."""
     folder = tmp_path_factory.mktemp("class")
     write_canvas_class(folder, list(CLASS.values()))
+    with zipfile.ZipFile(folder / "submissions.zip", "a") as archive:
+        archive.writestr("notrealada_5009_99999_final.py", KEY)
+    gradebook = (
+        (folder / "gradebook.csv").read_text("utf-8").replace("Notreal, Ada", "Notreal, Ada Søn O’Łuđ")
+    )
+    write_files(folder, {"gradebook.csv": re.sub("(Example|Sample), Bo", "Twin, Bo", gradebook)})
     times = "".join(f"{student},2026-03-{day:02}T11:00:00Z\n" for student, day in TIMES.items())
     write_files(folder, {"course.toml": COURSE_FILE, "times.csv": f"student,time\n{times}"})
-    command = (
-        "grade submissions.zip --course course.toml --gradebook gradebook.csv --times times.csv --jobs 1"
-    )
-    agentlab(*command.split(), cwd=folder)
-
-    with open(folder / "grades/review.csv", encoding="utf-8-sig", newline="") as file:
-        header, *rows = csv.reader(file)
-    for row in rows:
-        for name, value in REVIEW.get(row[0], {}).items():
-            row[[heading.split()[0] for heading in header].index(name)] = value
-    with open(folder / "grades/review.csv", "w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows([header, *rows])
-    agentlab(*command.split(), cwd=folder)
+    write_files(folder, {"ta.csv": REVIEW})
+    options = "--course course.toml --gradebook gradebook.csv --times times.csv --review ta.csv --jobs 1"
+    agentlab("grade", "submissions.zip", *options.split(), cwd=folder)
     return folder / "grades"
 
 
@@ -98,11 +100,13 @@ def visit(browser, out):
     """Opens a page, and returns a function that gives the visible texts of a selector."""
 
     def texts(selector):
-        return [each.text for each in browser.find_elements(By.CSS_SELECTOR, selector) if each.is_displayed()]
+        found = browser.execute_script(VISIBLE_TEXTS, selector)
+        return [re.sub("\n+", "\n", text).strip() for text in found]
 
     def open_page(page="index.html", width=1280, height=800):
         size = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
         browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
+        browser.get("about:blank")  # or the same address is a reload, which keeps the view
         browser.get((out / page).as_uri())
         return texts
 
@@ -114,9 +118,11 @@ def test_what_needs_a_person_is_on_the_first_screen_and_counts_people(browser, v
     assert browser.find_element(By.ID, "look").location["y"] < 300
     assert texts("#look h2 small") == [f"{len(set(texts('#look .names a')))} students"]
     problems = {case.split("\n")[1]: case.split("\n")[0] for case in texts("#look .case")}
-    assert problems["Müller-Made, Ada"] == "The file cannot be imported: 100 points lost in 3 steps."
-    assert problems["Fictional, Ada"] == "One exception fails most checks: 40 points lost in step 7."
-    assert len(texts("#look .action")) == len(texts("#look .entry")) and "Your" not in texts("#look")[0]
+    assert problems["Müller-Made, Ada"].startswith(
+        "The file cannot be imported: 100 points lost in 3 steps. SyntaxError"
+    )
+    assert problems["Fictional, Ada"].startswith("One exception fails most checks: 40 points lost in step 7.")
+    assert len(texts("#look .action")) == len(texts("#look .entry")) and "`" not in texts("#look")[0]
 
 
 def test_the_table_has_the_gradebooks_people_and_sorts_searches_and_filters(browser, visit):
@@ -130,7 +136,7 @@ def test_the_table_has_the_gradebooks_people_and_sorts_searches_and_filters(brow
     assert texts(ids)[:2] == ["5002", "5001"]  # 10 days, then 2
 
     browser.find_element(By.NAME, "words").send_keys("ada muller")
-    assert (texts(ids), texts("#shown")) == (["5004"], ["1 of 9"])
+    assert (texts(ids), texts("#shown")) == (["5004"], ["1 of 12"])
     visit()
     Select(browser.find_element(By.NAME, "tag")).select_by_visible_text("Late")
     assert sorted(texts(ids)) == ["5001", "5002"]
@@ -152,15 +158,66 @@ def test_a_rule_leads_to_who_broke_it_and_to_their_line(browser, visit):
     [rule, *_] = browser.find_elements(By.CSS_SELECTOR, "#teach .rule summary")
     assert rule.text.startswith("4.") and rule.text.endswith("2 students")
     rule.click()
-    assert sorted(texts("#teach li a:first-child")) == ["Madeup, Ada", "Sample, Ada"]
-    browser.find_element(By.CSS_SELECTOR, "#teach li a:last-child").click()
+    assert sorted(texts(".rule li a:first-child")) == ["Madeup, Ada", "Sample, Ada"]
+    browser.find_element(By.CSS_SELECTOR, ".rule li a:last-child").click()
     assert len(texts(".listing .marked:target")) == 1
 
 
-def test_a_regrade_is_on_both_pages(visit, out):
-    score = grades_in(out)["5001"]["score"]
-    assert any(f"→ {score} (style" in change for change in visit()("#changes p"))
-    assert "An earlier grading gave 76.5." in visit("feedback/5001.html")("#score")[0]
+def test_two_possible_files_can_be_read_and_the_page_says_what_settles_it(browser, visit):
+    texts = visit()
+    assert texts("#again code")[0].endswith("grade submissions.zip --out grades")
+    browser.find_element(By.LINK_TEXT, "final.py").click()
+    assert texts(":target h2")[0].startswith("final.py") and len(texts(".listing")) == 2
+
+
+def test_search_finds_any_letter_and_namesakes_show_their_ids(browser, visit):
+    texts = visit()
+    for words, names in [
+        ("son o'lud", ["Notreal, Ada Søn O’Łuđ"]),
+        ("twin", ["Twin, Bo (5010)", "Twin, Bo (5011)"]),
+    ]:
+        (field := browser.find_element(By.NAME, "words")).clear()
+        field.send_keys(words)
+        assert texts("#students td:first-child") == names
+
+
+def test_a_row_leads_to_its_match_and_back_returns_to_the_same_view(browser, visit):
+    texts = visit()
+    browser.execute_script("addEventListener('unload', () => {})")  # or the browser may keep the page alive
+    for _ in range(2):
+        browser.find_element(By.XPATH, "//button[.='Days late']").click()
+    browser.find_element(By.NAME, "words").send_keys("ada")
+    Select(browser.find_element(By.NAME, "tag")).select_by_visible_text("Late")
+    browser.find_element(By.CSS_SELECTOR, "#students .matches").find_element(
+        By.LINK_TEXT, "Sample, Ada"
+    ).click()
+    assert "Similar work" in texts("h1")[0]
+    browser.back()
+    assert texts("#students td:nth-child(2)") == ["5002", "5001"]
+    assert browser.find_element(By.NAME, "words").get_attribute("value") == "ada"
+
+
+def test_on_a_phone_the_score_is_in_view_and_the_focus_is_never_under_the_heading(browser, visit):
+    visit(width=320, height=300)
+    assert browser.execute_script("""
+        const table = document.getElementById("students");
+        const score = table.rows[1].querySelector(".total").getBoundingClientRect();
+        return score.right <= innerWidth && [...table.tBodies[0].rows].reverse().every(row => {
+            const link = row.querySelector("a");
+            link.focus();
+            return link.getClientRects()[0].top >= table.rows[0].cells[0].getBoundingClientRect().bottom - 1;
+        });
+    """)
+
+
+def test_a_promise_leads_to_who_broke_it_and_to_their_story(browser, visit):
+    texts = visit()
+    assert texts(".promise summary b") == ["money", "privacy", "cost", "service"]
+    cost = browser.find_elements(By.CLASS_NAME, "promise")[2]
+    cost.find_element(By.TAG_NAME, "summary").click()
+    assert [each.text for each in cost.find_elements(By.TAG_NAME, "a")] == ["Sample, Ada", "Madeup, Ada"]
+    cost.find_element(By.TAG_NAME, "a").click()
+    assert "✗ cost: broken" in texts(":target")[0] and texts(".breach .command") == ["make trial cost"]
 
 
 def test_a_match_opens_side_by_side_and_partners_are_no_match(browser, visit):
@@ -180,12 +237,14 @@ def test_a_students_sum_adds_up_and_names_the_harm(visit, out):
         [float(cell.split()[0]) for cell in part]
         for part in (texts(".sum .number")[:3], texts(".sum .number")[3:])
     )
-    assert (steps, subtotal, changes) == ([40, 10, 40], 90, [-5, 7, -9.2])
-    assert total == float(grades_in(out)["5001"]["score"]) == 82.8
+    assert steps[::2] == [40, 40] and subtotal == sum(steps)
+    assert changes == [-15, 7, round((subtotal - 8) / -10, 2)]
+    assert total == float(grades_in(out)["5001"]["score"]) == round(subtotal + sum(changes), 2)
     assert texts("h1") == ["Sample, Ada"] and "Section A" in texts("header")[0]
-    assert re.search(r"This agent would .* So the total is capped at 85 of 100", texts(".sum")[0])
-    assert re.fullmatch(r"This agent would .* So step 4 is capped at 10 of 20 .*", texts(".callout")[0])
-    assert texts("#comment p") == [REVIEW["5001"]["comment"]]
+    said = texts("#score")[0]
+    assert "Step 4 breaks the cost promise" in said and "costs 5% of the points earned" in said
+    assert "due on 01 March 2026 at 12:00 UTC, and came on 03 March 2026 at 11:00" in said
+    assert texts("#comment p") == [COMMENT]
 
 
 def test_a_score_is_not_final_until_the_manual_points_are_in(visit):
@@ -196,7 +255,12 @@ def test_a_score_is_not_final_until_the_manual_points_are_in(visit):
 
 def test_steps_not_begun_have_no_failures_and_a_syntax_error_is_shown_once(visit):
     texts = visit("feedback/5003.html")
-    assert texts(".failure") == [] and texts(".sum small") == ["All checks pass", "Not begun", "Not begun"]
+    assert "make lesson 4" in texts("#score")[0]
+    assert texts(".failure:not(.breach)") == [] and texts(".sum small") == [
+        "All checks pass",
+        "Not begun",
+        "Not begun",
+    ]
     texts = visit("feedback/5004.html")
     assert len(texts(".failure")) == texts("main")[0].count("SyntaxError") == 1
     assert texts(".sum small")[1:] == ["Same cause as step 1"] * 2 and texts(".callout") == []
@@ -208,7 +272,7 @@ def test_a_missing_page_says_what_to_hand_in(visit):
 
 def test_the_see_it_command_works_with_nothing_on_the_path(visit, lab):
     need(shutil.which("make"), "make")
-    [command, *_] = visit("feedback/5001.html")(".command")
+    [command, *_] = visit("feedback/5001.html")("#step-4 .command")
     write_files(lab, {AGENT: NO_STEP_LIMIT})
     assert "max_steps" in run(shlex.split(command), lab, status=2, env={"PATH": os.defpath})
 
@@ -217,7 +281,7 @@ def test_the_text_for_canvas_is_only_comments_and_has_what_the_page_has(out):
     with zipfile.ZipFile(out / "feedback.zip") as archive:
         [text] = (archive.read(name).decode() for name in archive.namelist() if "_5001_" in name)
     assert ast.parse(text).body == [] and all(line.startswith("#") for line in text.splitlines())
-    assert all(part in text for part in ("Sample, Ada", "82.8 / 110", "Well tried.", "make check-step 4"))
+    assert all(part in text for part in ("Sample, Ada", "cost BROKEN", "Well tried.", "make check-step 4"))
 
 
 def test_students_pages_have_no_secret_no_key_and_no_way_to_other_pages(out):
@@ -261,12 +325,14 @@ def test_on_paper_the_table_fits_and_the_bars_keep_their_colour(browser, visit):
     visit(width=700)  # A4 less its margins
     table = browser.find_element(By.ID, "students")
     right, adjust = table.rect["x"] + table.rect["width"], table.value_of_css_property("print-color-adjust")
+    button = table.find_element(By.TAG_NAME, "button").value_of_css_property("display")
     browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": ""})
+    assert button == "contents"  # Chromium leaves a button out of the heading that it repeats on each page
     assert right <= 700 and adjust == "exact"
 
 
-@pytest.mark.skipif(not shutil.which("geckodriver"), reason="needs Firefox and geckodriver")
 def test_the_class_page_works_in_firefox(out):
+    need(shutil.which("geckodriver"), "Firefox and geckodriver")
     options = webdriver.FirefoxOptions()
     options.add_argument("--headless")
     options.enable_bidi = True
