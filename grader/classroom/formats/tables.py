@@ -1,6 +1,7 @@
 """A sheet's rows by the headings of their columns, after a person has used a spreadsheet on it."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -91,4 +92,4 @@ def _typed(cell: str) -> str:
 
 
 def _letters(name: str) -> str:
-    return heading(name).replace(" ", "")
+    return heading(unicodedata.normalize("NFKC", name)).replace(" ", "")

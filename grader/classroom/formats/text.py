@@ -1,6 +1,7 @@
 """Text in whatever encoding it was saved, and numbers as people write them."""
 
 import re
+import unicodedata
 from pathlib import Path
 
 import chardet
@@ -29,7 +30,7 @@ def decode(content: bytes, path: Path) -> str:
 
 def read_number(text: str) -> float | None:
     """None for what is not plainly one number, from 0 up."""
-    text = re.sub(r"[\s']", "", text).removeprefix("+")
+    text = re.sub(r"[\s']", "", unicodedata.normalize("NFKC", text)).removeprefix("+")
     if SCIENTIFIC.fullmatch(text):
         return float(text.replace(",", "."))
     if match := GROUPED.fullmatch(text):

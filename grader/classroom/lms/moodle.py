@@ -156,7 +156,7 @@ def _people(table: Table, participants: dict[int, str], grade: int) -> list[Pers
     people = []
     for row, participant in participants.items():
         others = [table.cell(row, column) for column in range(2, grade) if column != group_column]
-        email = next((cell for cell in others if "@" in cell), "")
+        email = next((cell for cell in [*table.cells(row, "Email address"), *others] if "@" in cell), "")
         login, number, changeable, status = table.cells(
             row, "Username", "ID number", "Grade can be changed", "Status"
         )

@@ -75,7 +75,9 @@ def test_text_reads_back_the_same_from_both_forms(tmp_path_factory, text):
 
 
 def test_numbers_as_spreadsheets_write_them():
-    assert {read_number(text) for text in ("7.5", "7,50", "7.5E+00", "7,500e0", "+7.5", " 7.5000 ")} == {7.5}
+    assert {
+        read_number(text) for text in ("7.5", "7,50", "7.5E+00", "7,500e0", "+7.5", "７．５", " 7.5000 ")
+    } == {7.5}
     assert [read_number(text) for text in (".5", "7.", "1,234.5", "1E+01")] == [0.5, 7, 1234.5, 10]
     assert {read_number(text) for text in ("1,000", "1.000", "-1", "nan", "4/5", "80%", "1e999", ".")} == {
         None

@@ -76,6 +76,12 @@ def test_a_time_that_is_not_clear_is_refused(room, time):
         grade(room, "first")
 
 
+def test_a_name_that_almost_fits_a_student_with_no_time_is_refused(room):
+    room.write({"first.csv": "student,time\nadda,2026-03-05 10:00\n"})
+    with pytest.raises(InputError, match="'adda' fits no one student. Is it 'ada'"):
+        grade(room, "first")
+
+
 def test_the_latest_time_counts_and_whoever_has_none_is_reported(room):
     room.write(
         {"first.csv": "student,time\nada,2026-03-05 10:00\nada,2026-03-01T10:00Z\nzed,2026-03-01 10:00"}
