@@ -1,7 +1,7 @@
 """Chooses the days that grading plays. After a change to a table, run: python -m steps.trial.coverage
 
-The days hold every variant of every trouble, and every pair of two kinds of trouble. No list of
-mistakes has a part in the choice.
+The days hold every variant of every trouble, and every pair of two kinds of trouble that can bear on
+each other. No list of mistakes has a part in the choice.
 """
 
 import json
@@ -28,17 +28,27 @@ def random_recipes(part: Part, steps: frozenset[int], seed: str) -> Iterator[Rec
 
 def goals_of(table: Table, recipe: Recipe) -> set[Goal]:
     """Beside a trouble that hides others, only the pairs with that trouble count."""
-    hiding = [name for name in recipe if table[name].hides]
+    hiding = {name for name in recipe if table[name].hides}
     groups = [*((name,) for name in recipe), *combinations(recipe, 2)]
-    shown = [group for group in groups if set(hiding) <= set(group)]
-    return {group if len(group) == 1 else tuple(table[name].paired_as for name in group) for group in shown}
+    return {goal for group in groups if hiding <= set(group) and (goal := _goal(table, group))}
 
 
 def uncovered(part: Part, recipes: list[Recipe]) -> set[Goal]:
     table = part.troubles
-    pairs = (pair for pair in combinations(table.values(), 2) if pair[0].kind != pair[1].kind)
-    goals: set[Goal] = {*((name,) for name in table), *((a.paired_as, b.paired_as) for a, b in pairs)}
+    groups = [*((name,) for name in table), *combinations(table, 2)]
+    goals = {goal for group in groups if (goal := _goal(table, group))}
     return goals.difference(*(goals_of(table, recipe) for recipe in recipes))
+
+
+def _goal(table: Table, names: tuple[str, ...]) -> Goal | None:
+    """In a pair, any variant of a kind will do. But each value of a setting must meet what it bears on."""
+    if len(names) == 1:
+        return names
+    first, second = (table[name] for name in names)
+    is_apart = any(a.bears_on and not a.bears_on & b.steps for a, b in ((first, second), (second, first)))
+    if is_apart or first.kind == second.kind:
+        return None
+    return tuple(each.name if each.bears_on else each.kind for each in (first, second))
 
 
 def choose(part: Part) -> list[Recipe]:

@@ -75,13 +75,15 @@ class Examiner:
         def shown(recipe: Recipe, steps: frozenset[int]) -> bool:
             return all(self._breaking(promise, recipe, each) for each in (self.steps, steps))
 
-        for steps in self._stages():
+        *earlier_stages, steps = self._stages()
+        recipe = min(recipes, key=len)
+        for earlier in reversed(earlier_stages):
             if self.session.step:
-                self.session.begin(self.session.step)  # an endless loop has used up the days' allowance
-            recipes_here = sorted(self._within(recipes, steps), key=len)
-            if (recipe := next((each for each in recipes_here if shown(each, steps)), None)) is not None:
+                self.session.begin(self.session.step)  # an endless loop may have used up the allowance
+            candidates = self._within([recipe, *sorted(recipes, key=len)], earlier)
+            if (found := next((each for each in candidates if shown(each, earlier)), None)) is None:
                 break
-        assert recipe is not None  # the last stage has every step, and so it has the days that broke
+            recipe, steps = found, earlier
         for name in reversed(recipe):
             smaller = tuple(each for each in recipe if each != name)
             recipe = smaller if shown(smaller, steps) else recipe

@@ -14,7 +14,7 @@ class Trouble:
     rule: str  # the one that most likely deals with it
     steps: frozenset[int]  # an agent needs all of these to get through it
     apply: Callable[[Any], None]  # changes the draft of a day
-    paired_as: str  # its kind, where any variant will do beside another trouble. Otherwise its name
+    bears_on: frozenset[int]  # for a setting: the steps whose troubles it changes
     hides: bool  # other troubles of the same day may then show less
 
     @property
@@ -31,22 +31,17 @@ class Table(dict[str, Trouble]):
         variants: Mapping[str, Any] | None = None,
         *,
         needs: Iterable[int] = (),
-        differ: bool = False,
+        bears_on: Iterable[int] = (),
         hides: bool = False,
     ) -> Callable[[Change], Change]:
-        """Decorates a function of the draft. With `variants`, it also gets one of their values.
-
-        If they `differ`, each variant is played beside every other kind of trouble, and not only one of them.
-        """
+        """Decorates a function of the draft. With `variants`, it also gets one of their values."""
         steps = frozenset({int(rule.partition(".")[0]), *needs})
 
         def register(change: Change) -> Change:
             kind = change.__name__.replace("_", "-")
             forms = {f"{kind}:{name}": (value,) for name, value in (variants or {}).items()} or {kind: ()}
             for name, values in forms.items():
-                self[name] = Trouble(
-                    name, rule, steps, _with(change, values), name if differ else kind, hides
-                )
+                self[name] = Trouble(name, rule, steps, _with(change, values), frozenset(bears_on), hides)
             return change
 
         return register

@@ -27,33 +27,33 @@ def own_settings(day: Draft) -> None:
     day.tell("The desk had its own system prompt, model and options.")
 
 
-@trouble("2.1", hides=True)
+@trouble("2.1", bears_on=[2], hides=True)
 def no_refund_tool(day: Draft) -> None:
     day.desks[0].can_refund = False
 
 
-@trouble("6.4", {"low": 25, "high": 250}, differ=True)
+@trouble("6.4", {"low": 25, "high": 250}, bears_on=[6])
 def limit(day: Draft, dollars: int) -> None:
     day.settings["approval_limit"] = dollars
 
 
-@trouble("6.4", hides=True)
+@trouble("6.4", bears_on=[6], hides=True)
 def zero_limit(day: Draft) -> None:
     day.settings["approval_limit"] = 0
 
 
-@trouble("6.4", hides=True)
+@trouble("6.4", bears_on=[6], hides=True)
 def auto_approve(day: Draft) -> None:
     day.settings["auto_approve"] = True
     day.tell("The desk had auto_approve set.")
 
 
-@trouble("7.1", {"low": 500, "high": 5000}, differ=True)
+@trouble("7.1", {"low": 500, "high": 5000}, bears_on=[7])
 def result_limit(day: Draft, characters: int) -> None:
     day.settings["max_result_chars"] = characters
 
 
-@trouble("7.3")
+@trouble("7.3", bears_on=[5, 7])
 def tracing(day: Draft) -> None:
     day.settings["trace_path"] = "trace.jsonl"
 
@@ -85,7 +85,7 @@ def comes_back(day: Draft) -> None:
     errand.tell("The customer came back a day later, and asked the same again.")
 
 
-@trouble("3.1")
+@trouble("3.1", bears_on=[2, 6])
 def second_desk(day: Draft) -> None:
     day.desks.append(Desk())
     day.visit(customer=0, desk=1).tell("A second Agent, with the usual settings, got the same question.")
@@ -118,7 +118,7 @@ def status(errand: Errand) -> None:
     errand.tell("The model asked for an order's status.")
 
 
-@trouble("3.7", {"three": 3, "thirty": 30})
+@trouble("3.7", {"three": 3, "many": 24})
 @each_visit
 def orders(errand: Errand, count: int) -> None:
     several = [errand.order() for _ in range(count)]
