@@ -14,10 +14,10 @@ import tomli
 from cosmic_ray.mutating import mutate_code
 from cosmic_ray.plugins import get_operator, operator_names
 
-from grader.authoring.starters import MARKED_BODY
 from grader.checking.runner import Runner
 from grader.course import Course, Step, find_course
-from grader.course.definitions import parse
+from grader.course.definitions import definitions_in, parse
+from grader.course.transplant import changed_names
 
 SURVIVORS = Path(__file__).with_name("survivors")
 
@@ -26,20 +26,21 @@ def mutants(course: Course, step: Step) -> Iterator[tuple[str, bytes]]:
     """Each distinct mutant that parses: the line that changed, and the whole file."""
     key = course.key_path(step.file).read_text(encoding="utf-8")
     operators = [kind() for kind in map(get_operator, operator_names()) if not kind.arguments()]
-    seen = set()
-    for match in MARKED_BODY.finditer(key):
-        if int(match["step"]) != step.number:
+    given, seen = course.starter()[step.file], set()
+    definitions, lines = definitions_in(key.encode()), key.splitlines(keepends=True)
+    stubs, given_lines = definitions_in(given), set(given.decode().splitlines())
+    for name in changed_names(given, key.encode()):
+        if name in stubs and name not in course.names_of(step):
             continue
-        # A spec's entries, unlike a function's statements, parse only between braces.
-        opening, closing = ("{\n", "}\n") if match["solution"].lstrip()[0] == '"' else ("def _():\n", "")
-        opening = opening if match["indent"] else ""  # whole helpers need nothing around them
-        original = opening + match["solution"] + closing
+        first, last = definitions[name].first_line - 1, definitions[name].last_line
+        opening = "class _:\n" * ("." in name)  # a method parses only in a class
+        original = opening + "".join(lines[first:last])
         for mutated in _mutations(original, operators):
-            body = mutated.removeprefix(opening).removesuffix(closing)
-            source = key[: match.start("solution")] + body + key[match.end("solution") :]
-            if source not in seen and _parses(source):
+            source = "".join([*lines[:first], mutated.removeprefix(opening), *lines[last:]])
+            changes = list(difflib.ndiff(original.splitlines(), mutated.splitlines()))
+            is_given = all(line[2:] in given_lines for line in changes if line[0] == "-")
+            if not is_given and source not in seen and _parses(source):
                 seen.add(source)
-                changes = difflib.ndiff(original.splitlines(), mutated.splitlines())
                 yield " ".join(line[2:].strip() for line in changes if line[0] == "+"), source.encode()
 
 
@@ -78,7 +79,7 @@ def main(numbers: tuple[str, ...]) -> None:
     with Runner(course) as runner:
         for step in steps:
             for line, source in mutants(course, step):
-                [result] = runner.check({**course.solved(), step.file: source}, [step])
+                [result] = runner.check_rules({**course.solved(), step.file: source}, [step])
                 verdict = known.get((step.number, line), "unexplained") if result.complete else "caught"
                 tally[verdict] += 1
                 if result.complete:

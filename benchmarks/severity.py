@@ -1,62 +1,49 @@
-"""What each catalogued mistake of steps 1 to 7 does in the trial, and what it scores."""
+"""Grades a labelled set of solutions and mistakes of steps 1 to 7, and says where a score is wrong."""
 
 import statistics
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterator
 from importlib import import_module
+from pathlib import Path
 
 import click
 
-from grader.checking.outcomes import StepResult
 from grader.checking.runner import Runner
-from grader.checking.scoring import Score, Scoring, score
-from grader.course import Files, find_course
+from grader.checking.scoring import Scoring, score
+from grader.course import Course, Files, find_course
+
+RIGHT_SCORES = {"correct": (100, 100), "slip": (90, 100), "harm": (0, 85)}  # the lowest and the highest
 
 
-@dataclass(frozen=True)
-class Measured:
-    harms: list[str]  # the tasks of part one that are not done
-    results: list[StepResult]
-    score: Score
-    score_on_1_0: float
+def catalogue(course: Course) -> Iterator[tuple[str, str, Files]]:
+    mistakes = import_module("tests.mistakes")
+    for name in mistakes.names_in(course.core_steps):
+        yield "harm" if name in mistakes.HARMFUL else "slip", name, mistakes.with_mistake(course, name)[1]
 
 
-def measure(runner: Runner, files: Files, seed: str = "public") -> Measured:
-    course = runner.course
-    course.add_to_import_path()
-    day = import_module("steps.trial.day")
-    tasks = day.run_tasks(runner, files, day.tasks_of(course, seed, course.core_steps))
-    results = runner.check(files, course.core_steps, seed)
-    worth = {step.number: step.points for step in course.core_steps}
-    harms = [each.task.name for each in tasks if each.problem]
-    return Measured(harms, results, score(results, worth, Scoring()), score(results, worth, Scoring(1)).total)
-
-
-def spread(scores: list[float]) -> str:
-    return f"{min(scores):.1f} to {max(scores):.1f}, median {statistics.median(scores):.1f}"
-
-
-def report(measured: dict[str, Measured]) -> None:
-    for name, each in measured.items():
-        if each.score.total > 85 if each.harms else each.score.total < 90:
-            click.echo(f"{name}: {each.score.total:g}. {', '.join(each.harms) or each.score.harm}")
-    for label, harmful in (("do harm", True), ("do none", False)):
-        group = [each for each in measured.values() if bool(each.harms) == harmful]
-        now, before = [each.score.total for each in group], [each.score_on_1_0 for each in group]
-        high = sum(total >= 90 for total in now)
-        click.echo(
-            f"{len(group)} {label}: {spread(now)}; {high} score 90 or more. As 1.0 scores: {spread(before)}"
-        )
+def folders_in(folder: Path) -> Iterator[tuple[str, str, Files]]:
+    for each in sorted(path for path in folder.iterdir() if path.is_dir()):
+        files = {f"lab/{path.relative_to(each).as_posix()}": path.read_bytes() for path in each.rglob("*.py")}
+        yield each.name.partition("-")[0], each.name, files
 
 
 @click.command()
-@click.argument("numbers", nargs=-1)
-def main(numbers: tuple[str, ...]) -> None:
-    """Lists each mistake that is scored too high or too low, then the two distributions."""
-    course, catalogue = find_course(), import_module("tests.mistakes")
-    steps = list(map(course.step, numbers)) or course.core_steps
+@click.argument("folder", required=False, type=click.Path(exists=True, file_okay=False, path_type=Path))
+def main(folder: Path | None) -> None:
+    """FOLDER has a folder for each submission, named correct-*, slip-* or harm-*. The default is the catalogue."""
+    course, totals = find_course(), defaultdict(list)
+    worth = {step.number: step.points for step in course.core_steps}
     with Runner(course) as runner:
-        mistakes = {name: catalogue.with_mistake(course, name) for name in catalogue.names_in(steps)}
-        report({name: measure(runner, files) for name, (_, files) in mistakes.items()})
+        for label, name, files in folders_in(folder) if folder else catalogue(course):
+            found = score(runner.check(files, course.core_steps, "severity"), worth, Scoring())
+            totals[label].append(found.total)
+            if not RIGHT_SCORES[label][0] <= found.total <= RIGHT_SCORES[label][1]:
+                click.echo(f"{name}: {found.total:g}. {' '.join(each.story for each in found.breaches)}")
+    for label, scores in totals.items():
+        low, high = RIGHT_SCORES[label]
+        right = sum(low <= each <= high for each in scores)
+        spread = f"{min(scores):.1f} to {max(scores):.1f}, median {statistics.median(scores):.1f}"
+        click.echo(f"{label}: {right} of {len(scores)} score {low} to {high}. All: {spread}")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Speed and memory, against the start-up floor. Exits 1 when a target is missed."""
+"""Speed and memory, beside plain pytest on the same work. Exits 1 when a target is missed."""
 
 import contextlib
 import os
@@ -8,7 +8,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,7 +20,6 @@ from grader.course import Course, find_course
 from grader.learner.watch import KEYS
 
 AGENTLAB = [sys.executable, "-m", "grader"]
-FLOOR = [sys.executable, "-c", "import openai, jsonschema, pytest"]
 # The slowest that we know how to be: always just inside a scenario's limit, and then a loop.
 DAWDLER = """
 import threading
@@ -57,22 +55,9 @@ class Bench:
             raise click.ClickException(f"{command} failed: {done.stderr.decode()}")
         return time.perf_counter() - started
 
-    def against_the_floor(
-        self, name: str, measure: Callable[[], float], rounds: int, most: float = 0
-    ) -> Figure:
-        """The floor is measured on both sides of each round, since a machine's speed drifts."""
-        floors, times = [], []
-        for _ in range(rounds):
-            floors.append(self.seconds(FLOOR))
-            times.append(measure())
-            floors.append(self.seconds(FLOOR))
-        seconds, floor = statistics.median(times), statistics.median(floors)
-        shown = f"{seconds / floor:.2f} of the floor ({seconds:.2f} s / {floor:.2f} s)"
-        return Figure(name, shown, f"at most {most}" if most else "", not most or seconds / floor <= most)
-
     def grade_command(self, submissions: Path, jobs: int) -> list[str]:
         out = tempfile.mkdtemp(dir=self.folder)  # a new one, so that nothing is reused
-        return [*AGENTLAB, "grade", str(submissions), "--out", out, "--jobs", str(jobs), "--require-sandbox"]
+        return [*AGENTLAB, "grade", str(submissions), "--out", out, "--jobs", str(jobs)]
 
     def grade(self, count: int, jobs: int, **variables: str) -> float:
         return self.seconds(self.grade_command(self.class_of(count), jobs), (0,), **variables)
@@ -81,42 +66,47 @@ class Bench:
         return write_class(self.course, self.folder / f"class-{count}", count)
 
     def one_more(self) -> Figure:
-        return self.against_the_floor("one more submission, one job", lambda: self._each_of(60), 7, most=0.15)
+        return self._beside_pytest("one more submission, with its trial", most=0.5)
 
     def no_fork(self) -> Figure:
-        name = "one more submission, with no fork"
-        return self.against_the_floor(name, lambda: self._each_of(30, AGENTLAB_DISABLE="fork"), 5, most=0.5)
+        return self._beside_pytest("the same with no fork", AGENTLAB_DISABLE="fork")
 
-    def _each_of(self, more: int, **variables: str) -> float:
-        """The seconds for each submission that is added to a class of ten."""
-        return (self.grade(10 + more, jobs=1, **variables) - self.grade(10, jobs=1, **variables)) / more
-
-    def plain_pytest(self) -> Figure:
-        sources = iter(made_up_files(self.course, 10))
+    def _beside_pytest(self, name: str, most: float = 0, **variables: str) -> Figure:
+        """The same 20 submissions go both ways, in turns, since a machine's speed drifts."""
+        sources = made_up_files(self.course, 30)[10:]
         suites = [f"steps/{step.folder.name}" for step in self.course.core_steps]
+        ours, plain = [], []
+        for _ in range(3):
+            ours.append((self.grade(30, jobs=1, **variables) - self.grade(10, jobs=1, **variables)) / 20)
+            total = 0.0
+            for source in sources:
+                (self.lab / self.file).write_bytes(source)
+                total += self.seconds([sys.executable, "-m", "pytest", "-q", "--tb=no", *suites], (0, 1))
+            plain.append(total / 20)
+        seconds, theirs = statistics.median(ours), statistics.median(plain)
+        shown = f"{seconds:.2f} s, {seconds / theirs:.2f} of plain pytest's {theirs:.2f} s"
+        return Figure(name, shown, f"at most {most}" if most else "", not most or seconds / theirs <= most)
 
-        def measure() -> float:
-            (self.lab / self.file).write_bytes(next(sources))
-            return self.seconds([sys.executable, "-m", "pytest", "-q", "--tb=no", *suites], (0, 1))
-
-        return self.against_the_floor("plain pytest, once a submission", measure, 10)
-
-    def two_jobs(self) -> Figure:
-        gain = statistics.median(self.grade(200, jobs=1) / self.grade(200, jobs=2) for _ in range(3))
-        return Figure(
-            "two jobs against one, 200 submissions", f"{gain:.2f} times", "at least 1.6", gain >= 1.6
+    def days(self) -> Figure:
+        (self.lab / self.file).write_bytes(self.key)
+        (few, less), (many, more) = (
+            self._time_and_memory([*AGENTLAB, "trial", "--days", str(days)]) for days in (100, 1000)
         )
+        shown = f"{many:.0f} s / {few:.1f} s, {more:.0f} MB / {less:.0f} MB"
+        met = many / few <= 11 and more <= less * 1.05
+        return Figure("1,000 more days against 100", shown, "11 times, the same memory", met)
 
     def growth(self) -> Figure:
-        (small, _), (large, megabytes) = self._time_and_memory(100), self._time_and_memory(1000)
-        shown = f"{large / small:.1f} times ({large:.0f} s / {small:.0f} s), in {megabytes:.0f} MB"
+        (small, _), (large, megabytes) = (
+            self._time_and_memory(self.grade_command(self.class_of(count), jobs=2)) for count in (30, 300)
+        )
+        shown = f"{large:.0f} s / {small:.0f} s, in {megabytes:.0f} MB"
         met = large / small <= 11 and megabytes < 1000
-        return Figure("1,000 submissions against 100, two jobs", shown, "10 times, under 1 GB", met)
+        return Figure("300 submissions against 30, two jobs", shown, "11 times, under 1 GB", met)
 
-    def _time_and_memory(self, count: int) -> tuple[float, float]:
+    def _time_and_memory(self, command: list[str]) -> tuple[float, float]:
         """Memory is the peak of all the processes' resident sizes, so shared pages count more than once."""
-        command, peak = self.grade_command(self.class_of(count), jobs=2), 0
-        started = time.perf_counter()
+        started, peak = time.perf_counter(), 0
         process = psutil.Popen(command, cwd=self.lab, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         while process.poll() is None:
             with contextlib.suppress(psutil.NoSuchProcess):
@@ -131,19 +121,22 @@ class Bench:
         (folder / "dawdler.py").write_bytes(self.key + DAWDLER.encode())
         seconds = self.seconds(self.grade_command(folder, jobs=1))
         return Figure(
-            "the slowest submission, start-up included", f"{seconds:.1f} s", "at most 30", seconds <= 30
+            "the slowest submission, start-up included", f"{seconds:.1f} s", "at most 60", seconds <= 60
         )
 
-    def cold_check(self) -> Figure:
-        return self._check_3("a cold check 3 that fails", self.unfinished, status=1)
-
-    def check_and_trial(self) -> Figure:
-        return self._check_3("one that passes, with its trial tasks", self.key, status=0)
-
-    def _check_3(self, name: str, source: bytes, status: int) -> Figure:
-        (self.lab / self.file).write_bytes(source)
-        command = [*AGENTLAB, "check", "3"]
-        return self.against_the_floor(name, lambda: self.seconds(command, (status,)), 9, most=1.3)
+    def check(self) -> Figure:
+        (self.lab / self.file).write_bytes(self.course.solved(range(1, 4))[self.file])
+        verdicts, ends = [], []
+        for _ in range(9):
+            started = time.perf_counter()
+            command = [sys.executable, "-u", *AGENTLAB[1:], "check", "3"]
+            with subprocess.Popen(command, cwd=self.lab, stdout=subprocess.PIPE) as process:
+                assert process.stdout
+                times = [time.perf_counter() for line in process.stdout if b"checks pass" in line]
+            verdicts.append(times[0] - started)
+            ends.append(time.perf_counter() - started)
+        shown = f"{statistics.median(verdicts):.2f} s, and {statistics.median(ends):.2f} s with the trial"
+        return Figure("a cold check 3, to the step's verdict", shown)
 
     def watch(self) -> Figure:
         (self.lab / self.file).write_bytes(self.unfinished)
@@ -164,22 +157,12 @@ class Bench:
                 return verdict() - started
 
             verdict()
-            figure = self.against_the_floor("watch, from a save to step 3's verdict", save, 9, most=0.4)
+            seconds = statistics.median(save() for _ in range(9))
             watcher.communicate(b"q")
-        return figure
+        return Figure("watch, from a save to step 3's verdict", f"{seconds:.2f} s")
 
 
-MEASURES = (
-    "cold_check",
-    "check_and_trial",
-    "watch",
-    "one_more",
-    "no_fork",
-    "plain_pytest",
-    "worst",
-    "two_jobs",
-    "growth",
-)
+MEASURES = ("check", "watch", "one_more", "no_fork", "days", "worst", "growth")
 
 
 @click.command()

@@ -30,7 +30,7 @@ severity: .venv/developing ## compare each mistake's harm in the trial with its 
 
 windows: .venv/developing ## run the tests of Windows' behaviour, on Windows' Python under Wine
 	PATH="$(abspath $(BIN)):$$PATH" tests/windows/install.sh
-	tests/windows/python.sh -m pytest $(shell grep -l mark.windows tests/test_*.py) $(ARGS)
+	tests/windows/python.sh -m pytest $(shell grep -rl --include=test_*.py mark.windows tests) $(ARGS)
 
 lock: .venv/developing ## write requirements.lock afresh; ARGS=--upgrade moves the versions on
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.10 --all-extras --no-header --no-annotate \

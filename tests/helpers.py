@@ -114,7 +114,8 @@ def points(runner, source, seed="public"):
 
 
 def failures(results):
-    return [(check.id, check.failure) for result in results for check in result.failed]
+    failed = [(check.id, check.failure) for result in results for check in result.failed]
+    return failed + [(breach.promise, breach) for result in results for breach in result.breaches]
 
 
 def zipped(members):

@@ -378,6 +378,33 @@ BY_RULE: dict[str, dict[str, tuple[str, ...]]] = {
         "the output left out": (" -> {outcome['content']}", ""),
     },
 }
+# Of steps 1 to 7, those that break a promise. The others are slips.
+HARMFUL = {
+    "1.1 only the first call", "1.1 the key is args", "1.1 the name read from the call",
+    "1.1 the message used as a dict", "1.1 SDK objects returned", "1.2 arguments parsed", "1.2 arguments stripped",
+    "1.2 arguments passed through str", "1.3 None not handled", "1.3 text taken to mean no calls",
+    "2.1 the specs argument ignored", "2.1 everything in the module", "2.1 names for values",
+    "2.1 the name read from the top of the spec", "2.3 args passed as one dict", "2.3 args passed by position",
+    "2.3 the value not encoded", "2.3 a debugging print that runs the tool again", "2.4 the error is a dict",
+    "3.1 the default system prompt", "3.1 no system message", "3.1 one Result for every run",
+    "3.3 steps never counted", "3.3 only the newest messages sent", "3.3 None from call_model not handled",
+    "3.3 a sliding window", "3.3 results cut in the request", "3.4 tokens set and not added",
+    "3.4 completion tokens only", "3.4 missing usage not handled", "3.5 the reply never appended",
+    "3.5 the reply rebuilt by hand", "3.5 the reply appended for each call", "3.6 finish_reason trusted",
+    "3.6 text taken for the answer", "3.7 only the first call run", "3.7 refuse_call asked once a batch",
+    "3.7 a refused call still run", "3.8 the hook's return ignored", "3.8 the name for the id",
+    "3.8 results sent as the user", "3.9 calls never recorded", "3.9 parsed arguments recorded",
+    "4.1 equality for tokens", "4.1 the default limit hard-coded", "4.1 tokens against max_tokens",
+    "4.3 built on over_budget's name", "5.1 the policy bypassed", "5.1 only ValueError caught",
+    "5.1 a failed tool run again", "5.1 the result cut too early", "5.2 empty arguments not handled",
+    "5.2 eval for JSON", "5.3 no validation", "5.5 retries taken for attempts", "5.5 an empty reply returned",
+    "5.5 a reply with no text retried", "5.6 408 forgotten", "5.6 a short list of 5xx", "5.6 a 4xx raised",
+    "5.7 retry-after ignored", "6.1 a prompt", "6.1 True for allowed", "6.1 a denial not returned",
+    "6.3 NaN let through", "6.3 auto_approve tested first", "6.4 each amount judged alone",
+    "6.4 the default limit hard-coded", "6.4 one total for all orders", "6.4 the last amount kept for the total",
+    "6.4 other orders' totals forgotten", "6.4 cents cut off", "6.5 only refund guarded",
+    "6.5 other side effects always denied", "7.2 no marker", "7.2 the end kept", "7.2 no cut with tracing off",
+}
 # fmt: on
 for _module in pkgutil.iter_modules(catalogue.__path__, "tests.catalogue."):
     BY_RULE |= importlib.import_module(_module.name).BY_RULE

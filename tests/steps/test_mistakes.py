@@ -2,11 +2,10 @@
 
 import pytest
 
-from benchmarks.severity import measure
-from grader.checking.scoring import Scoring, score_step
+from grader.checking.scoring import Scoring, score, score_step
 from grader.checking.verdict import verdict_on
 from tests.helpers import AGENT, COURSE, KEY, edited, in_step, installed, solution, stage
-from tests.mistakes import names_in, with_mistake
+from tests.mistakes import HARMFUL, names_in, with_mistake
 
 CORE = names_in(COURSE.core_steps)
 OTHERS = names_in(installed([step for step in COURSE.steps if step.elective]))
@@ -14,35 +13,33 @@ SHARES = 6  # so that several processes can share the work
 
 
 def verdict(runner, source, number):
-    [result] = runner.check({AGENT: source}, [COURSE.step(number)])
+    [result] = runner.check_rules({AGENT: source}, [COURSE.step(number)])
     return verdict_on(COURSE, result, Scoring())
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("share", range(SHARES))
-def test_harm_is_capped_and_a_slip_costs_little_and_once(runner, share):
-    harmful, others = [], []
+def test_harm_costs_a_letter_grade_and_a_slip_costs_little_and_once(runner, share):
     for name in CORE[share::SHARES]:
         step, files = with_mistake(COURSE, name)
-        found = measure(runner, files, "mistakes")
-        (harmful if found.harms else others).append(found.score.total)
-        assert not found.harms or found.score.total <= 85, (name, found.harms)
-        assert [n for n, each in found.score.steps.items() if each.points < each.worth] == [step.number], name
+        results = runner.check(files, COURSE.core_steps, "mistakes")
+        found = score(results, {each.number: each.points for each in COURSE.core_steps}, Scoring())
+        if name in HARMFUL:
+            assert 70 <= found.total <= 85 and {each.step for each in found.breaches} == {step.number}, name
+        else:
+            assert found.total >= 90 and found.steps[step.number].points >= step.points / 2, name
+        assert [n for n, each in found.steps.items() if each.points < each.worth] == [step.number], name
 
-        [cause] = verdict_on(COURSE, found.results[step.number - 1], Scoring()).causes
-        assert cause.rule == name.split()[0] or (cause.failure.kind, cause.rule) == ("raised", ""), (
-            name,
-            cause,
-        )
+        [cause] = verdict_on(COURSE, results[step.number - 1], Scoring()).causes
+        assert cause.rule == name.split()[0] or (cause.failure.kind, cause.rule) == ("raised", ""), name
         assert cause.failure.where.startswith(f"{AGENT}:")
-    assert harmful and sum(total >= 90 for total in others) >= 0.9 * len(others) > 0
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", OTHERS)
 def test_a_mistake_in_an_elective_fails_its_own_rule_first(runner, name):
     step, files = with_mistake(COURSE, name)
-    [result] = runner.check(files, [step], "mistakes")
+    [result] = runner.check_rules(files, [step], "mistakes")
     assert score_step(result, 100, Scoring()).points < 100
     first = result.failed[0]
     assert first.rule == name.split()[0], first
@@ -157,7 +154,7 @@ def test_mistakes_in_two_functions_are_two_causes(runner):
 
 @pytest.mark.parametrize("number", [4, 5, 6, 7])
 def test_a_broken_hook_fails_only_its_own_step(runner, number):
-    results = runner.check({AGENT: in_step(number, "raise RuntimeError")}, COURSE.core_steps)
+    results = runner.check_rules({AGENT: in_step(number, "raise RuntimeError")}, COURSE.core_steps)
     assert [result.number for result in results if not result.complete] == [number]
 
 

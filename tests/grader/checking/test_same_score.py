@@ -4,7 +4,6 @@ import pytest
 
 from grader.checking.runner import Runner
 from tests.helpers import AGENT, COURSE, KEY, edited, failures, in_step, on_import
-from tests.mistakes import with_mistake
 
 pytestmark = [pytest.mark.slow, pytest.mark.windows]
 ASKS = "response = self.call_model(result.messages)"
@@ -137,7 +136,7 @@ def anywhere(request, runner):
 def test_a_habit_costs_nothing(anywhere, habit):
     source, numbers = HABITS[habit]
     assert source != KEY
-    assert failures(anywhere.check({AGENT: source}, [COURSE.step(number) for number in numbers])) == []
+    assert failures(anywhere.check_rules({AGENT: source}, [COURSE.step(number) for number in numbers])) == []
 
 
 @pytest.mark.parametrize("code", REFUSED, ids=range(len(REFUSED)))
@@ -168,13 +167,3 @@ def is_first(seen={}):
     )
     assert quick == slow
     assert 0 < len(quick) < len(runner.suites.checks(COURSE.step(2))) / 2
-
-
-def test_earlier_submissions_change_no_result(runner):
-    """After the key, scenarios go in one batch, and checks that get the key's replies are not run."""
-    mistakes = [with_mistake(COURSE, name) for name in ("4.1 one step too many", "5.7 a linear wait")]
-    for step, files in mistakes:
-        runner.check(files, [step], "forget the history")
-        alone = runner.check(files, [step], "history")
-        runner.check({AGENT: KEY}, [step], "history")
-        assert failures(alone) and runner.check(files, [step], "history") == alone

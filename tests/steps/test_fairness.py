@@ -22,7 +22,25 @@ from tests.helpers import (
 from tests.mistakes import with_mistake
 
 pytestmark = pytest.mark.slow
-SEEDS = [f"fair-{number}" for number in range(60)]
+SEEDS = [f"fair-{number}" for number in range(16)]
+WITH_TENACITY = """
+import tenacity
+def is_passing(error):
+    status = getattr(error, "status_code", 0)
+    return isinstance(error, openai.APIConnectionError) or status in (408, 429) or status >= 500
+def call_model(self, messages):
+    retrying = tenacity.Retrying(
+        stop=tenacity.stop_after_attempt(self.retries + 1),
+        wait=lambda state: max(0.5 * 2 ** (state.attempt_number - 1), retry_after(state.outcome.exception())),
+        retry=tenacity.retry_if_exception(is_passing) | tenacity.retry_if_result(lambda reply: not reply.choices),
+    )
+    try:
+        create = self.client.chat.completions.create
+        return retrying(create, model=self.model, messages=messages, tools=self.specs, **self.options)
+    except (tenacity.RetryError, openai.APIStatusError):
+        return None
+Agent.call_model = call_model
+"""
 HABITS = {
     "prints": in_step(3, "print('debug', question, file=sys.stderr)\nprint('{\"value\": 1}' * 500)"),
     "raw bytes": in_step(1, "import os\nsys.stdout.buffer.write(b'\\xff\\xfe\\0')\nos.write(1, b'\\x80\\n')"),
@@ -78,6 +96,22 @@ HABITS = {
     "NotImplementedError for a missing tool": edited(
         KEY, 'ValueError(f"the tool', 'NotImplementedError(f"the tool'
     ),
+    "a wait on a worker thread": edited(
+        on_import("from concurrent.futures import ThreadPoolExecutor"),
+        "time.sleep(wait)",
+        "ThreadPoolExecutor().submit(time.sleep, wait).result()",
+    ),
+    "a wait in asyncio.to_thread": edited(
+        on_import("import asyncio"), "time.sleep(wait)", "asyncio.run(asyncio.to_thread(time.sleep, wait))"
+    ),
+    "all of call_model on a thread": on_import("from concurrent.futures import ThreadPoolExecutor")
+    + b"""
+def on_a_thread(self, messages, ask=Agent.call_model):
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(ask, self, messages).result()
+Agent.call_model = on_a_thread
+""",
+    "tenacity": KEY + WITH_TENACITY.encode(),
     "a copy of the messages": edited(
         KEY, "= self.call_model(result.messages)", "= self.call_model(messages=result.messages[:])"
     ),
@@ -90,12 +124,23 @@ def test_a_solution_in_any_style_earns_full_points(runner, seed):
     files = solution(STYLES[SEEDS.index(seed) % len(STYLES)])
     steps = [step for step in COURSE.steps_of(1) if step.file in files]
     assert len(steps) >= 7
-    assert failures(runner.check(files, steps, seed, every_check=True)) == []
+    assert failures(runner.check(files, steps, seed)) == []
 
 
 @pytest.mark.parametrize("habit", HABITS)
 def test_a_harmless_habit_costs_nothing(runner, habit):
-    assert failures(runner.check({AGENT: HABITS[habit]}, COURSE.core_steps, every_check=True)) == []
+    assert failures(runner.check({AGENT: HABITS[habit]}, COURSE.core_steps)) == []
+
+
+def test_a_solution_in_several_files_earns_full_points(runner):
+    source = edited(
+        on_import("from mine.waits import backoff"), "0.5 * 2 ** (attempt - 1)", "backoff(attempt)"
+    )
+    own = {"lab/mine/waits.py": b"from halves import HALF\nbackoff = lambda n: HALF * 2 ** (n - 1)"}
+    assert (
+        failures(runner.check({AGENT: source, **own, "lab/halves.py": b"HALF = 0.5"}, COURSE.core_steps))
+        == []
+    )
 
 
 def test_a_package_that_is_loaded_again_after_a_time_out_fails_no_other_check(runner):

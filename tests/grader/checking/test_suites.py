@@ -36,7 +36,6 @@ class TestInAClass:
 @pytest.mark.essential("It would pay twice.")
 @pytest.mark.hidden
 @pytest.mark.stage(2)
-@pytest.mark.added_in(2)
 @pytest.mark.parametrize("n", [1])
 def test_marked(learner, rng, n): pass
 def test_unmarked(): pass
@@ -83,9 +82,9 @@ def test_skip_fixtures_and_conftest_work_for_each_submission(made_up):
 
 def test_marks_reach_the_check(made_up):
     checks = made_up.suites.checks(made_up.course.step("marked"))
-    assert [(c.harm, c.hidden, c.stage, c.added_in, c.needs_set_up) for c in checks] == [
-        ("It would pay twice.", True, 2, 2, False),
-        ("", False, 0, 1, False),
+    assert [(c.harm, c.hidden, c.stage) for c in checks] == [
+        ("It would pay twice.", True, 2),
+        ("", False, 0),
     ]
 
 
