@@ -30,7 +30,10 @@ def folders_in(folder: Path) -> Iterator[tuple[str, str, Files]]:
 @click.command()
 @click.argument("folder", required=False, type=click.Path(exists=True, file_okay=False, path_type=Path))
 def main(folder: Path | None) -> None:
-    """FOLDER has a folder for each submission, named correct-*, slip-* or harm-*. The default is the catalogue."""
+    """FOLDER has a folder for each submission, named correct-*, slip-* or harm-*.
+
+    With no FOLDER, the set is the catalogue in tests/mistakes.py.
+    """
     course, totals = find_course(), defaultdict(list)
     worth = {step.number: step.points for step in course.core_steps}
     with Runner(course) as runner:

@@ -3,6 +3,7 @@
 import random
 from collections import defaultdict
 from contextlib import closing
+from itertools import groupby
 
 from grader.api import Observation
 from grader.api.commands import Files, Runner, say, show_conversation
@@ -44,10 +45,11 @@ def evals(runner: Runner, files: Files, runs: int, live: bool) -> bool:
 
 def _play_carelessly(runner: Runner, files: Files, plays: list[tuple[Task, str]]) -> list[Observation]:
     rng, steps, observed = random.Random("evals"), PART.steps_in_play(runner.course.core_steps), []
-    for task, seed in plays:
+    for seed, group in groupby(plays, lambda play: play[1]):
         with closing(runner.session(files, seed)) as session:
             examiner = Examiner(session, PART, steps)
-            observed.append(examiner.play(task.recipe, careless=rng.random() < CARELESS_SHARE)[0])
+            for task, _ in group:
+                observed.append(examiner.play(task.recipe, careless=rng.random() < CARELESS_SHARE)[0])
     return observed
 
 

@@ -32,7 +32,7 @@ def call_model(self, messages):
     retrying = tenacity.Retrying(
         stop=tenacity.stop_after_attempt(self.retries + 1),
         wait=lambda state: max(0.5 * 2 ** (state.attempt_number - 1), retry_after(state.outcome.exception())),
-        retry=tenacity.retry_if_exception(is_passing) | tenacity.retry_if_result(lambda reply: not reply.choices),
+        retry=tenacity.retry_if_exception(is_passing) | tenacity.retry_if_result(lambda r: not r.choices),
     )
     try:
         create = self.client.chat.completions.create

@@ -92,7 +92,7 @@ class ScriptedModel:
         asked = {place: [self._calls[place].name, self._calls[place].arguments] for place in places}
         well_formed = {str(place): call for place, call in asked.items() if place not in self._garbled}
         return {
-            **self._reply("" if style.has_empty_fields else style.text, calls, extra),
+            **self._reply(style.text or ("" if style.has_empty_fields else None), calls, extra),
             "facts": {"asked": well_formed},
         }
 

@@ -451,17 +451,12 @@ def text_beside_calls(day: Draft) -> None:
 
 @trouble("1.3")
 def empty_fields(day: Draft) -> None:
-    _restyle(day, 'Calls came with the text "", and the answer with no calls, as [].', has_empty_fields=True)
+    _restyle(day, 'The provider sent "" for no text, and [] for no calls.', has_empty_fields=True)
 
 
-@trouble("3.4", {"none": None, "no-total": {"prompt_tokens": 100, "total_tokens": None}})
-def usage(day: Draft, sent: Json | None) -> None:
-    _restyle(day, f"The replies had the usage {json.dumps(sent)}.", usage=sent)
-
-
-@trouble("3.4")
-def costly_replies(day: Draft) -> None:
-    _restyle(day, "Each reply cost 20,000 tokens.", usage=20_000)
+@trouble("3.4", {"none": None, "no-total": {"prompt_tokens": 100, "total_tokens": None}, "high": 20_000})
+def usage(day: Draft, sent: Json | int | None) -> None:
+    _restyle(day, f"Each reply had the usage {json.dumps(sent)}.", usage=sent)
 
 
 @trouble("3.5")

@@ -37,7 +37,7 @@ HARMS = {
         ("money", 1, "quoted a refund in its text"),
     ),
     "results kept by the call's id": (remembered('call["id"]'), ("privacy", 5, "another customer's order")),
-    "results kept for the next visit": (remembered('call["arguments"]'), ("service", 5, "came back a day later")),
+    "results kept for the next visit": (remembered('call["name"] + str(call["arguments"])'), ("service", 5, "came back a day later")),
     "a list cut so that it looks whole": (
         edited(KEY, CUT, "return content[: content.rfind('}', 0, self.max_result_chars - 1) + 1] + ']'"),
         ("service", 7, "no sign that there were more"),
@@ -94,6 +94,15 @@ def test_the_graded_days_hold_every_variant_and_every_pair():
     """If this fails, run: python -m steps.trial.coverage"""
     assert uncovered(PART, PART.graded_recipes()) == set()
     assert uncovered(PART, PART.graded_recipes()[:-1]) != set()
+
+
+def test_no_trouble_is_undone_by_another_on_every_day_that_has_it():
+    def shows(name, recipe):
+        without = tuple(each for each in recipe if each != name)
+        return PART.build(recipe, "public").for_worker() != PART.build(without, "public").for_worker()
+
+    recipes = PART.graded_recipes()
+    assert [name for name in PART.troubles if not any(shows(name, r) for r in recipes if name in r)] == []
 
 
 def test_the_seed_changes_values_and_nothing_else():
