@@ -12,6 +12,9 @@ Every rule that is graded has a number, and is in a docstring below. In all of t
 - you may add helpers, print, and import from the standard library, openai and jsonschema.
 """
 
+if __name__ == "__main__":
+    import name_clashes  # noqa: F401 - it names a file of yours that hides a package
+
 import json
 import math
 import sys

@@ -4,6 +4,9 @@ This file only describes the job: the prompt, the tools, and what a refund costs
 the command line.
 """
 
+if __name__ == "__main__":
+    import name_clashes  # noqa: F401 - it names a file of yours that hides a package
+
 import importlib
 import math
 import sys

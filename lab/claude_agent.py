@@ -3,6 +3,9 @@
 You may add helpers, print, and import from the standard library, anthropic and jsonschema.
 """
 
+if __name__ == "__main__":
+    import name_clashes  # noqa: F401 - it names a file of yours that hides a package
+
 import json
 import sys
 from collections.abc import Callable

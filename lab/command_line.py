@@ -14,12 +14,12 @@ import openai
 import tools
 import transcripts
 from fake_client import FakeChatServer
-from given import MODEL, SYSTEM, Result, append_json_line, assistant_message
+from given import MODEL, SYSTEM, Result, append_json_line, assistant_message, for_owner_only
 from live import Endpoint
 from printing import say, show_run
 from support.endings import why_not_an_answer
 from support.fake_server import FakeServerError
-from support.options import agent_settings, parse_arguments
+from support.options import EXIT_STATUS, agent_settings, parse_arguments
 from support.questions import read_questions
 
 # Until step 5 is written, its stubs do not catch these.
@@ -28,6 +28,10 @@ STEP_5_ERRORS = (openai.APIError, json.JSONDecodeError)
 
 class Stop(Exception):
     """Ends the command with one line and no traceback."""
+
+
+class BadInput(Stop):
+    """An option or a file is wrong. Nothing was run."""
 
 
 def main(agent_module: ModuleType, field: ModuleType | None = None, argv: list[str] | None = None) -> int:
@@ -40,10 +44,10 @@ def main(agent_module: ModuleType, field: ModuleType | None = None, argv: list[s
         return command.one_shot() if command.arguments.one_shot else command.run_all()
     except (Stop, NotImplementedError, FakeServerError, OSError) as error:
         say(str(error), sys.stderr)
-        return 1
+        return EXIT_STATUS["bad input" if isinstance(error, BadInput) else "failed"]
     except KeyboardInterrupt:
         say("Interrupted. The runs that finished are saved.", sys.stderr)
-        return 130
+        return EXIT_STATUS["interrupted"]
 
 
 class Command:
@@ -62,17 +66,14 @@ class Command:
                 self.client, self.turns = self.endpoint.client, self.endpoint.http.turns
             else:
                 self.use_transcript(arguments.scripted or getattr(field, "FIRST_TRANSCRIPT", "loop"))
-        except ValueError as error:
-            raise Stop(error) from None
-        for path in (arguments.out, arguments.trace, arguments.audit, arguments.record):
-            if path and (path.is_dir() or not path.parent.is_dir()):  # find out before a run is paid for
-                raise Stop(f"Cannot write {path}: it must be a file in a folder that exists.")
+        except (ValueError, OSError) as error:
+            raise BadInput(error) from None
         self.model = self.settings.get("model", MODEL)
 
     def use_transcript(self, name: str) -> None:
         transcript = transcripts.load(name)
         if transcript["agent"] != self.field_name:
-            raise Stop(f"{name} is for the {transcript['agent']} agent. Use: agentlab replay {name}")
+            raise BadInput(f"{name} is for the {transcript['agent']} agent. Use: agentlab replay {name}")
         self.questions = [transcript["question"]]
         self.settings = {**transcript.get("settings", {}), **self.settings}
         server = FakeChatServer(transcript["turns"])
@@ -85,9 +86,12 @@ class Command:
                 registry = self.agent_module.build_registry(self.specs, self.field)
                 settings.update(system=self.system, specs=self.specs, registry=registry)
                 self.guard(getattr(self.field, "SIDE_EFFECT_TOOLS", ()))
-            agent = self.agent_module.Agent(self.client, **settings)
+            plain = self.agent_module.Agent
+            agent = (_tracing_content(plain) if self.arguments.trace_content else plain)(
+                self.client, **settings
+            )
         except ValueError as error:
-            raise Stop(error) from None
+            raise BadInput(error) from None
         if self.arguments.option:
             agent.options["extra_body"] = dict(self.arguments.option)
         return agent
@@ -101,7 +105,7 @@ class Command:
     def run_all(self) -> int:
         agent = self.build_agent()
         succeeded = [self.run_one(agent, question) for question in self.questions]
-        return 0 if all(succeeded) else 1
+        return EXIT_STATUS["answered" if all(succeeded) else "failed"]
 
     def run_one(self, agent: Any, question: str) -> bool:
         try:
@@ -119,7 +123,12 @@ class Command:
             say(problem, sys.stderr)
         elif result.stopped_by == "provider_error":
             self.stop_if_the_endpoint_failed(unless_status=400)  # a 400 concerns this question alone
-        return not problem and result.stopped_by != "provider_error"
+        elif result.stopped_by:
+            say(
+                f"The run stopped before an answer: it has spent its budget of {result.stopped_by}.",
+                sys.stderr,
+            )
+        return not (problem or result.stopped_by)
 
     def report_death(self, question: str, error: BaseException) -> None:
         """Save what the run had done, and raise Stop if the cause is known."""
@@ -169,7 +178,7 @@ class Command:
             say(f"{name}: {json.dumps(value, indent=2, ensure_ascii=False)}")
         shot["parsed_calls"] = self.agent_module.parse_tool_calls(choice.message)
         say(f"parsed_calls: {json.dumps(shot['parsed_calls'], indent=2, ensure_ascii=False, default=repr)}")
-        Path("oneshot.json").write_text(json.dumps(shot, indent=2, default=repr) + "\n", encoding="utf-8")
+        _write_json(Path("oneshot.json"), shot)
         if problem := why_not_an_answer(self.turns[-1]):
             raise Stop(problem)
         return 0
@@ -192,7 +201,34 @@ class Command:
                 "settings": {name: value for name, value in self.settings.items() if name != "model"},
                 "turns": self.endpoint.turns(),
             }
-            self.arguments.record.write_text(json.dumps(transcript, indent=2) + "\n", encoding="utf-8")
+            _write_json(self.arguments.record, transcript)
+
+
+def _tracing_content(agent_class: Any) -> Any:
+    """A subclass whose trace records also say what was asked, and what the tool got and gave."""
+
+    class Agent(agent_class):  # type: ignore[misc]
+        traced_content: dict[str, Any] = {}
+
+        def on_tool_result(
+            self, result: Result, call: dict[str, Any], content: str, elapsed_ms: float
+        ) -> Any:
+            self.traced_content = {
+                "question": result.question,
+                "arguments": call["arguments"],
+                "result": content,
+            }
+            return super().on_tool_result(result, call, content, elapsed_ms)
+
+        def trace(self, record: dict[str, Any]) -> None:
+            super().trace({**record, **self.traced_content})
+
+    return Agent
+
+
+def _write_json(path: Path, value: Any) -> None:
+    with open(path, "w", encoding="utf-8", opener=for_owner_only) as file:
+        file.write(json.dumps(value, indent=2, default=repr) + "\n")
 
 
 def _result_in(error: BaseException) -> Result | None:

@@ -33,13 +33,13 @@ class Endpoint:
     def __init__(self, timeout: float = 120) -> None:
         if not endpoint_is_set():
             raise ValueError(NO_ENDPOINT)
-        named_by = next(filter(_variable, URL_VARIABLES), None)
-        url = _url_in(named_by) if named_by else httpx2.URL(OPENAI_URL)
+        named_by = next(filter(_variable, URL_VARIABLES), "OPENAI_BASE_URL")
+        url = url_in(named_by, OPENAI_URL)
         self.url = url.copy_with(userinfo=b"")  # as messages show it
 
         # A key goes only to the server that it is for.
-        openais = [OPENAI_URL, *map(_variable, OPENAI_URL_VARIABLES)]
-        is_openais = origin(url) in (origin(httpx2.URL(each)) for each in openais if each)
+        openais = [httpx2.URL(OPENAI_URL), *(url_in(each, OPENAI_URL) for each in OPENAI_URL_VARIABLES)]
+        is_openais = origin(url) in map(origin, openais)
         has_own_key = named_by == "AGENT_BASE_URL" and _variable("AGENT_API_KEY")
         self.key_variable = "OPENAI_API_KEY" if is_openais and not has_own_key else "AGENT_API_KEY"
         key = key_in(self.key_variable)
@@ -117,10 +117,10 @@ def _variable(name: str) -> str:
     return os.environ.get(name, "").strip()
 
 
-def _url_in(variable: str) -> httpx2.URL:
+def url_in(variable: str, default: str) -> httpx2.URL:
     """The message does not quote the value, since that may hold a password, or be a key by mistake."""
     try:
-        if (url := httpx2.URL(_variable(variable))).scheme in ("http", "https") and url.host:
+        if (url := httpx2.URL(_variable(variable) or default)).scheme in ("http", "https") and url.host:
             return url
     except httpx2.InvalidURL:
         pass

@@ -16,6 +16,7 @@ from support.assistant.interfaces import Model
 from support.posting import Refused, post
 from support.replies import (
     OUTPUT_ITEMS,
+    WAS_CUT,
     Failure,
     Json,
     Show,
@@ -96,7 +97,7 @@ class Repaired:
             if error_in(body) and (error := read_error(200, body)).is_too_long:
                 raise Failure("too_long", error.cause)
             if was_cut(request, body):
-                raise Failure("too_long", "The server read only a part of the conversation: it is too long.")
+                raise Failure("too_long", WAS_CUT)
             return _usable(self.repair.repair_reply(body, request))
         except Refused as refused:
             error = read_error(refused.status, refused.body)

@@ -15,7 +15,7 @@ from typing import Any
 import httpx2
 
 from support.refusals import Refusals
-from support.replies import decode, read_error, with_whole_counts
+from support.replies import WAS_CUT, decode, read_error, was_cut, with_whole_counts
 from transcripts import Turn
 
 BODY_HEADERS = ("content-encoding", "content-length", "transfer-encoding")
@@ -71,7 +71,10 @@ class LiveHttpClient(httpx2.Client):
             )
             raise
         body = decode(response.text)
-        if with_whole_counts(body) != body:
+        if was_cut(decode(request.read().decode(errors="replace")), body):
+            body = {"error": {"code": "context_length_exceeded", "message": WAS_CUT}}
+            response = httpx2.Response(400, json=body, request=request)
+        elif with_whole_counts(body) != body:
             body = with_whole_counts(body)
             response = _like(response, json.dumps(body).encode())
         self.turns.append({"status": response.status_code, "body": body})

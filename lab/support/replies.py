@@ -14,6 +14,7 @@ DONE = "[DONE]"  # the last event of a chat completions stream
 OUTPUT_ITEMS = "output_items"  # where an assistant message keeps what only the Responses API understands
 MAX_CAUSE_CHARS = 300
 SMALLEST_CONTEXT_TOKENS = 2000  # a lower count is a short request's, or is made up
+WAS_CUT = "The server read only a part of the conversation. Give the model a longer context."
 SECONDS_IN = {"ms": 0.001, "milli": 0.001, "m": 60, "h": 3600}  # any other unit means seconds
 ASKS_TO_WAIT = r'(?:retry[ _-]?(?:delay|after|in)(?:_?seconds)?|try again (?:in|after))[\\": ]*'
 DELAY = re.compile(ASKS_TO_WAIT + r"(\d[\d.hms]*(?: (?:milli|m(?=in)|h(?=our)))?)")
@@ -132,10 +133,11 @@ def tokens_in(body: Any, count: str = "total_tokens") -> int:
     return (usage or {}).get(count) or 0
 
 
-def was_cut(request: Json, body: Any) -> bool:
+def was_cut(request: Any, body: Any) -> bool:
     """Whether the server dropped a part of the request with no error. No word takes less than one token."""
     read = tokens_in(body, "prompt_tokens")
-    texts = (text_in(message.get("content")) for message in request["messages"])
+    messages = request.get("messages", []) if isinstance(request, dict) else []
+    texts = (text_in(message.get("content")) for message in messages if isinstance(message, dict))
     return read >= SMALLEST_CONTEXT_TOKENS and read < sum(len(re.findall(r"\w+", text)) for text in texts)
 
 

@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 from grader.api.commands import InputError, console, inert, read_text, say
 
 FORMAT_VERSION = 1  # of the assistant's records; step 7's own have no version
+CONTENT = {"question": "asked", "text": "says", "arguments": "with", "result": "gets"}  # from --trace-content
+CONTENT_CHARS = 300
 NAME_WIDTH = 24
 LONGEST_GAP_MS = 1000  # a longer wait, such as one for a person, gets a line and no width
 
@@ -23,6 +25,7 @@ class Span(NamedTuple):
     remark: str
     run_id: str | None  # these two are None in step 7's records
     start_ms: float | None
+    content: tuple[tuple[str, str], ...]  # each key of CONTENT that the record has, with its text
 
 
 def draw(path: Path) -> None:
@@ -63,16 +66,24 @@ def runs_in(spans: list[Span]) -> list[list[Span]]:
 def _span_of(record: Any) -> Span:
     step, milliseconds = int(record["step"]), _time_in(record, "elapsed_ms")
     run_id, start_ms = None, None
+    content = tuple((key, str(record[key])) for key in CONTENT if record.get(key))
     if "format_version" in record and "run_id" in record:
         if record["format_version"] != FORMAT_VERSION:
             raise ValueError(f"this release reads format_version {FORMAT_VERSION}")
         run_id, start_ms = str(record["run_id"]), _time_in(record, "started_at") * 1000
         if record["kind"] == "model":
             remark = "failed" if record["failure"] else ""
-            return Span(step, None, milliseconds, int(record["tokens"]), remark, run_id, start_ms)
+            return Span(step, None, milliseconds, int(record["tokens"]), remark, run_id, start_ms, content)
     remark = "cut" if record["truncated"] is True else ""
     return Span(
-        step, str(record["tool"]), milliseconds, int(record["result_chars"]), remark, run_id, start_ms
+        step,
+        str(record["tool"]),
+        milliseconds,
+        int(record["result_chars"]),
+        remark,
+        run_id,
+        start_ms,
+        content,
     )
 
 
@@ -116,7 +127,11 @@ def _draw_run(spans: list[Span]) -> None:
     names = {span: " ".join(inert(span.tool or "(model)").split())[:NAME_WIDTH] for span in spans}
     name_width = max(map(len, names.values()))
     track = max(min(console.width, 120) - name_width - 43, 10)
+    question = None
     for span, start, wait in placed:
+        content = dict(span.content)
+        if (asked := content.pop("question", question)) != question:
+            _say_content("question", question := asked)
         if wait:
             say((f"waited {wait / 1000:,.1f} s", "dim"), indent=8)
         left = min(max(math.floor(track * start / total), 0), track - 1)
@@ -130,3 +145,16 @@ def _draw_run(spans: list[Span]) -> None:
             f"{span.milliseconds:>9.1f} ms{span.size:>7} {'tokens' if span.tool is None else 'chars'}",
             (f" {span.remark}", "yellow"),
         )
+        for key, text in content.items():
+            _say_content(key, text)
+
+
+def _say_content(key: str, text: str | None) -> None:
+    line = " ".join(inert(text or "").split())
+    more = f" [and {len(line) - CONTENT_CHARS} more characters]" if len(line) > CONTENT_CHARS else ""
+    say(
+        (f"{CONTENT[key]:<6}", "dim"),
+        line[:CONTENT_CHARS],
+        (more, "dim"),
+        indent=0 if key == "question" else 8,
+    )

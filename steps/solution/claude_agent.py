@@ -3,6 +3,9 @@
 You may add helpers, print, and import from the standard library, anthropic and jsonschema.
 """
 
+if __name__ == "__main__":
+    import name_clashes
+
 import json
 import sys
 from collections.abc import Callable

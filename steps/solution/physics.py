@@ -4,6 +4,9 @@ Nothing in agent.py changes. Your `Agent` gets this module's functions, specs an
 You may add helpers, print, and import from the standard library.
 """
 
+if __name__ == "__main__":
+    import name_clashes
+
 import math
 import sys
 from typing import Any

@@ -26,7 +26,7 @@ from given import MODEL
 from steps.harness.replies import http_error, reply, tool_call
 from support.fake_anthropic import FakeMessagesServer
 from support.questions import read_questions
-from tests.helpers import AGENT, ROOT, agentlab, environment, in_step, run, stage, wait_until
+from tests.helpers import AGENT, ROOT, agentlab, environment, in_step, run, stage, wait_until, write_files
 from tests.loopback import serving
 
 KEY = "made-up-key-1234"
@@ -35,7 +35,7 @@ LOOP = transcripts.load("loop")
 
 def agent(lab, *arguments, file=AGENT, url=None, **options):
     if url:
-        options["env"] = {"AGENT_BASE_URL": f"{url}/v1", "OPENAI_API_KEY": KEY, **options.get("env", {})}
+        options["env"] = {"AGENT_BASE_URL": f"{url}/v1", "AGENT_API_KEY": KEY, **options.get("env", {})}
     return run([sys.executable, file, *arguments], lab, **options)
 
 
@@ -59,11 +59,22 @@ def test_an_unfinished_stub_points_to_its_step(lab):
     assert "Step 2 is not written yet" in agent(lab, "--scripted", "loop", status=1)
 
 
+@pytest.mark.parametrize(
+    ("file", "scratch"),
+    [("agent.py", "openai.py"), ("assistant.py", "httpx2/__init__.py"), ("physics.py", "json.py")],
+)
+@pytest.mark.slow
+def test_a_scratch_file_that_hides_a_package_is_named(lab, file, scratch):
+    write_files(lab / "lab", {scratch: "raise SystemExit('it ran')", "calendar_of_mine.py": ""})
+    said = agent(lab, "--scripted", "loop", file=f"lab/{file}", status=2)
+    assert f"{Path('lab', scratch.partition('/')[0])} hides a package" in said
+
+
 @pytest.mark.slow
 def test_the_lab_runs_with_only_fixtures_beside_it(solved_lab):
     shutil.rmtree(solved_lab / "steps")
     agent(solved_lab, "--scripted", "loop")
-    agent(solved_lab, "--scripted", "loop", "--max-steps", 1)
+    agent(solved_lab, "--scripted", "loop", "--max-steps", 1, status=1)
     whole, stopped = lines_of(solved_lab / "runs.jsonl")
     assert [call["name"] for call in whole["tool_calls"]] == ["lookup_order", "shipping_quote"]
     assert whole["answer"] and stopped["stopped_by"] == "max_steps"
@@ -77,8 +88,8 @@ def test_the_approval_limit_comes_from_the_environment(solved_lab):
 
 @pytest.mark.slow
 def test_with_no_endpoint_it_says_how_to_set_one(solved_lab):
-    assert "AGENT_BASE_URL" in agent(solved_lab, "Hello?", status=1)
-    assert "ANTHROPIC_API_KEY" in agent(solved_lab, "Hello?", file="lab/claude_agent.py", status=1)
+    assert "AGENT_BASE_URL" in agent(solved_lab, "Hello?", status=2)
+    assert "ANTHROPIC_API_KEY" in agent(solved_lab, "Hello?", file="lab/claude_agent.py", status=2)
 
 
 @pytest.mark.slow
@@ -97,7 +108,7 @@ def test_a_live_run_takes_any_option_and_its_recording_replays_offline(solved_la
 
 @pytest.mark.parametrize(
     ("status", "advice", "attempts"),
-    [(401, "OPENAI_API_KEY", 1), (404, "AGENT_MODEL", 1), (503, "no completion", 2)],
+    [(401, "AGENT_API_KEY", 1), (404, "AGENT_MODEL", 1), (503, "no completion", 2)],
 )
 @pytest.mark.slow
 def test_a_refusal_gives_one_clear_line_and_the_sdk_adds_no_retries(solved_lab, status, advice, attempts):
@@ -123,7 +134,7 @@ def test_a_bad_line_is_named_before_any_request(solved_lab):
     (solved_lab / "q.jsonl").write_text('{"question": "a"}\n\n{"question": "b"\n')
     server = FakeChatServer([])
     with serving(server) as url:
-        assert "q.jsonl, line 3" in agent(solved_lab, "--questions", "q.jsonl", url=url, status=1)
+        assert "q.jsonl, line 3" in agent(solved_lab, "--questions", "q.jsonl", url=url, status=2)
     assert server.requests == []
 
 

@@ -83,8 +83,7 @@ def test_what_its_stubs_and_its_notebook_import_is_still_there():
     cells = [cell for cell in json.loads(HANDOUT[NOTEBOOK])["cells"] if cell["cell_type"] == "code"]
     sources = ["".join(cells[0]["source"]).encode(), *(HANDOUT[f] for f in COURSE.files if f in HANDOUT)]
     lines = {line for source in sources for line in imports_in(source).values()}
-    absent = (b"from mcp ", b"from support.mentions ")  # an extra, and the helper of a rule that is gone
-    script = b"".join(line for line in sorted(lines) if not line.startswith(absent))
+    script = b"".join(line for line in sorted(lines) if not line.startswith(b"from mcp "))  # an extra
     assert b"from fake_client import fake_client" in script and b"from given import todo" in script
     assert run([sys.executable, "-c", script.decode()], COURSE.root / "lab") == ""
 

@@ -2,14 +2,18 @@
 
 import json
 import os
+import shlex
 import sys
+from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
 
 from assistant import NORTHWIND, SIMULATED_MODEL
 from fake_client import FakeChatServer, call_turn, text_turn
 from runtime.command_line import main
-from tests.helpers import USERS_OWN
+from tests.helpers import COURSE, USERS_OWN
+
+SOLVED = COURSE.solved()
 
 
 def start_afresh(folder, monkeypatch):
@@ -64,3 +68,15 @@ def one_batch(*calls):
         return turns[0]
 
     return model
+
+
+def with_tools(*more):
+    """Northwind's job, where these tools are added, or replace those of the same names."""
+    tools = {each.name: each for each in [*NORTHWIND.tools, *more]}
+    return replace(NORTHWIND, tools=list(tools.values()))
+
+
+def printed_command(out, label="To approve:"):
+    """The arguments of the last command that was printed with this label."""
+    line = [line for line in out.splitlines() if line.startswith(label)][-1]
+    return shlex.split(line.removeprefix(label))[2:]

@@ -8,7 +8,6 @@ import sys
 import threading
 from contextlib import closing
 from dataclasses import replace
-from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -21,10 +20,18 @@ from fake_client import call_turn, text_turn
 from runtime import Assistant, BadInput, Modules, Store
 from runtime.store import Session
 from support.toolbox import tool
-from tests.helpers import COURSE, ROOT, STYLES, need, solution
-from tests.lab.runtime.assistants import Desk, importer, lines_of, one_batch, paid, refund, start_afresh
+from tests.helpers import COURSE, STYLES, solution
+from tests.lab.runtime.assistants import (
+    SOLVED,
+    Desk,
+    importer,
+    lines_of,
+    one_batch,
+    paid,
+    refund,
+    with_tools,
+)
 
-SOLVED = COURSE.solved()
 WEIGHT = "What does order NW-1003 weigh?"
 ASK_100, ASK_150 = "Refund $100 on order NW-1003.", "Refund $150 on order NW-1003."
 LOOK_UP = "lookup_order", {"order_id": "NW-1003"}
@@ -32,19 +39,8 @@ WIRE_OPTIONS = [[], ["--stream"], ["--api", "responses"], ["--stream", "--api", 
 each_wire = pytest.mark.parametrize("wire", WIRE_OPTIONS, ids=" ".join)
 
 
-@pytest.fixture(autouse=True)
-def empty_folder(tmp_path, monkeypatch):
-    start_afresh(tmp_path, monkeypatch)
-
-
-@pytest.fixture
-def desk():
-    return Desk(SOLVED)
-
-
 def with_tool(function):
-    others = [each for each in NORTHWIND.tools if each.name != function.__name__]
-    return replace(NORTHWIND, tools=[*others, tool(function)])
+    return with_tools(tool(function))
 
 
 def chat(desk, monkeypatch, lines, *argv):
@@ -249,29 +245,6 @@ def test_a_question_that_cannot_fit_fails_and_the_session_goes_on(capsys):
     assert "maximum context length" in capsys.readouterr().err
     assert desk.run("What is my name?", "--session", "s") == 0
     assert "Kim" in capsys.readouterr().out
-
-
-@pytest.mark.slow
-def test_mcp_tools_on_a_streamed_responses_api_wait_for_approval(desk, capfd):
-    need(find_spec("mcp"), "the mcp extra")
-    server = shlex.join([sys.executable, str(ROOT / "lab/support/warehouse_server.py")])
-    options = [
-        "--mcp",
-        server,
-        "--read-only",
-        "count_stock",
-        "--api",
-        "responses",
-        "--stream",
-        "--session",
-        "s",
-    ]
-    assert desk.run("How many rugs are in stock?", *options) == 0
-    assert desk.run("Discard the rugs.", *options) == 4
-    assert desk.run("--session", "s", "--approve") == 2
-    assert desk.run("--approve", *options) == 0
-    out, err = capfd.readouterr()
-    assert "has 5 rugs" in out and "threw away 5 rugs" in out and "the same --mcp" in err
 
 
 def test_a_failed_run_goes_on_with_the_same_command(capsys):

@@ -9,6 +9,7 @@ import sys
 
 import pytest
 
+from runtime import Store
 from tests.helpers import environment, need, run, wait_until
 from tests.lab.runtime.assistant_process import PROCESSES, start, status_of
 from tests.lab.runtime.assistants import lines_of
@@ -27,6 +28,11 @@ def paid_in(folder):
     return [receipt["refunded_usd"] for receipt in lines_of(folder / "refunds.jsonl")]
 
 
+def ticket_in(folder):
+    with Store(folder / ".assistant").open("s") as saved:
+        return saved.ticket
+
+
 def killed_copies(assistant, original, *argv):
     """For each point, a copy of the folder in which this command was killed there."""
     for point in itertools.count():
@@ -43,7 +49,8 @@ def test_killed_at_each_point_of_an_approval_and_resumed_twice(assistant, tmp_pa
     for folder in killed_copies(assistant, waiting, *SESSION, "--approve"):
         before, status = len(paid_in(folder)), assistant(folder, *SESSION, "--approve")
         assert paid_in(folder) == [150] * (before if status == 4 else 1)
-        assert assistant(folder, *SESSION, "--approve") == (0 if status == 4 else 2)
+        assert assistant(folder, *SESSION, "--approve") == (4 if status == 4 else 2)
+        assert status != 4 or assistant(folder, *SESSION, "--approve", ticket_in(folder)) == 0
         assert paid_in(folder) == [150] * (before if status == 4 else 1)
         endings.add((before, status))
     # Not begun; unknown and unpaid; unknown and paid; paid, and not yet saved; all done.
@@ -54,9 +61,9 @@ def test_killed_at_each_point_of_a_question_and_asked_again(assistant, tmp_path)
     (empty := tmp_path / "empty").mkdir()
     unknown = set()
     for folder in killed_copies(assistant, empty, ASK_40, *SESSION):
-        sessions = list(folder.glob(".assistant/sessions/*.json"))
-        if sessions and "I refunded" in sessions[0].read_text():
-            continue  # it has answered, so the same question would be a new one
+        with Store(folder / ".assistant").open("s") as saved:
+            if saved.answered and saved.shown:
+                continue  # the user has seen the answer, so the same question would be a new one
         if assistant(folder, ASK_40, *SESSION) == 4:
             happened = bool(paid_in(folder))
             unknown.add(happened)

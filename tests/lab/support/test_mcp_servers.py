@@ -3,16 +3,21 @@
 import importlib.util
 import json
 import shlex
+import socket
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
+from typing import Annotated
 
 import psutil
 import pytest
+from pydantic import Field
 
 from fake_client import FakeChatServer, call_turn, text_turn
 from support import mcp_servers
-from tests.helpers import COURSE, ROOT, need, run, unwrapped, write_files
+from tests.helpers import COURSE, ROOT, need, run, unwrapped, wait_until, write_files
+from tests.lab.runtime.assistants import SOLVED, Desk, one_batch, paid, printed_command, refund, start_afresh
 from tests.loopback import serving
 
 WAREHOUSE = f"python {shlex.quote(str(ROOT / 'lab/support/warehouse_server.py'))}"
@@ -123,15 +128,6 @@ def test_python_3_10_is_told_why(monkeypatch):
 
 
 @pytest.mark.slow
-def test_only_the_user_can_declare_a_tool_read_only(connect):
-    with connect(WAREHOUSE, read_only=["count_stock"]) as [count, discard]:
-        assert (count.read_only, discard.read_only) == (True, False)
-        assert count(item="rugs") == "The warehouse has 5 rugs."
-        with pytest.raises(RuntimeError, match="The items are: kettles"):
-            count(item="sofas")
-
-
-@pytest.mark.slow
 def test_mcp_server_time_with_approval_on_the_streamed_responses_api(connect, solved_lab):
     need(importlib.util.find_spec("mcp_server_time"), "mcp-server-time")
 
@@ -155,3 +151,108 @@ def test_without_the_sdk_only_mcp_is_refused(solved_lab, tmp_path):
     assert "is shipped" in run([*ASSISTANT, question], solved_lab, env=hidden)
     said = unwrapped(run([*ASSISTANT, question, "--mcp", WAREHOUSE], solved_lab, status=2, env=hidden))
     assert ('-m pip install "mcp' if sys.version_info >= (3, 11) else "needs Python 3.11") in said
+
+
+@pytest.fixture
+def desk_with(connect, tmp_path, monkeypatch):
+    start_afresh(tmp_path, monkeypatch)
+    return lambda *calls: Desk(SOLVED, one_batch(*calls))
+
+
+@pytest.mark.slow
+def test_the_lessons_server_over_stdio_changes_nothing_until_a_person_approves(desk_with, capfd):
+    desk = desk_with(
+        ("count_stock", {"item": "rugs"}),
+        ("count_stock", {"item": "sofas"}),
+        ("discard_stock", {"item": "rugs"}),
+    )
+    options = ["--mcp", WAREHOUSE, "--read-only", "count_stock", "--session", "s"]
+    assert desk.run("Tidy up.", *options) == 4
+    assert desk.run("--session", "s", "--approve") == 2
+    assert desk.run("--approve", *options) == 0
+    out, err = capfd.readouterr()
+    assert all(part in out for part in ("has 5 rugs", "The items are: kettles", "threw away 5 rugs"))
+    assert "the same --mcp" in err
+
+
+@pytest.fixture
+def http_server(desk_with):
+    """The SDK's own server, on Streamable HTTP. It notes what happens in `seen`."""
+    import anyio
+    import uvicorn
+    from mcp.server.mcpserver import MCPServer
+
+    server, seen = MCPServer("made-up", log_level="ERROR"), []
+
+    @server.tool()
+    def greet(name: Annotated[str, Field(pattern=r"^\p{L}+$")]) -> str:
+        seen.append(name)
+        return f"Hello, {name}."
+
+    @server.tool()
+    async def hang() -> str:
+        try:
+            await anyio.sleep_forever()
+        finally:
+            seen.append("cancelled")
+
+    web = uvicorn.Server(uvicorn.Config(server.streamable_http_app(), log_level="critical"))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        (thread := threading.Thread(target=web.run, args=([listener],), daemon=True)).start()
+        yield SimpleNamespace(url=f"http://127.0.0.1:{listener.getsockname()[1]}/mcp", seen=seen)
+        web.should_exit = True
+        thread.join(30)
+
+
+def test_over_http_a_pattern_that_python_lacks_works_and_read_only_does_not_mean_not_outbound(
+    http_server, desk_with, capfd
+):
+    turns = [
+        call_turn("lookup_order", {"order_id": "NW-1003"}),
+        call_turn("greet", {"name": "Zoë"}),
+        text_turn("Done."),
+    ]
+    options = ["Greet.", "--mcp", http_server.url, "--read-only", "greet"]
+    assert Desk(SOLVED, turns).run(*options, "--session", "a") == 4 and http_server.seen == []
+    assert Desk(SOLVED, turns).run(*options, "--session", "b", "--not-outbound", "greet") == 0
+    assert http_server.seen == ["Zoë"] and "Hello, Zoë." in capfd.readouterr().err
+
+
+def test_a_call_that_is_given_up_is_cancelled_while_the_run_goes_on(http_server):
+    def model(request):
+        if request["messages"][-1]["role"] == "user":
+            return call_turn("hang", {})
+        wait_until(lambda: http_server.seen == ["cancelled"], 20)
+        return text_turn("It hung.")
+
+    options = ["--mcp", http_server.url, "--read-only", "hang", "--tool-timeout", "1"]
+    assert Desk(SOLVED, model).run("Go.", *options) == 0
+
+
+def test_a_url_that_is_not_served_is_refused_without_its_password(connect):
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        url = f"http://me:secret@127.0.0.1:{unheard.getsockname()[1]}/mcp?key=secret"
+        with pytest.raises(ValueError, match="cannot be reached") as raised, connect(url):
+            pass
+    assert "secret" not in str(raised.value)
+
+
+def test_a_server_that_dies_in_a_call_leaves_its_outcome_unknown(desk_with, old_server, capfd):
+    desk = desk_with(("die", {}))
+    assert desk.run("Go.", "--mcp", old_server) == 4
+    assert desk.run(*printed_command(capfd.readouterr().out)) == 4
+    assert "outcome is unknown" in capfd.readouterr().out
+    schemas = [tool["function"]["parameters"] for tool in desk.server.requests[0]["tools"]]
+    assert schemas[-1] == {"type": "object", "properties": {}}  # some servers refuse an object with none
+
+
+def test_a_servers_description_is_outside_text(desk_with, old_server):
+    assert desk_with(refund(90)).run("Hello", "--mcp", old_server) == 4 and paid() == []
+
+
+def test_with_no_pip_the_advice_uses_uv(connect, monkeypatch):
+    monkeypatch.setitem(sys.modules, "mcp", None)
+    monkeypatch.setitem(sys.modules, "pip", None)
+    with pytest.raises(ValueError, match="uv pip install --python"), connect("server"):
+        pass

@@ -49,6 +49,21 @@ def test_a_run_keeps_its_id_across_a_pause_and_every_request_is_drawn(tmp_path, 
     assert re.search(r"step 1 +\(model\) .* 0 tokens failed", drawn) and re.search(r"refund .* chars", drawn)
 
 
+def test_content_is_drawn_as_text(tmp_path, capsys):
+    asked = {"question": "Is it\x1b[2J [red]late?"}
+    draw(
+        written(
+            tmp_path,
+            {**MODEL, **asked},
+            {**TOOL, "arguments": '{"id": 7}', "result": "x" * 400},
+            {**MODEL, **asked},
+        )
+    )
+    drawn = " ".join(capsys.readouterr().out.split())
+    assert drawn.count("[red]late?") == 1 and "\x1b" not in drawn
+    assert 'with {"id": 7}' in drawn and "[and 100 more characters]" in drawn
+
+
 def test_calls_overlap_as_they_did_and_a_long_wait_takes_no_width(tmp_path, capsys):
     draw(written(tmp_path, TOOL, TOOL, MODEL | {"started_at": 4600.1}))
     drawn = capsys.readouterr().out
