@@ -43,14 +43,12 @@ class Session:
         """For a check. Checks that ask for the same scenario share one run of it."""
         asked = json.dumps([scenario, inputs])
         if asked not in self._observed:
-            self._observed[asked] = self.run(scenario, inputs, is_kept=True)
+            self._observed[asked] = self.import_failure() or self.run(scenario, inputs, is_kept=True)
         self.seen.append(self._observed[asked])
         return self.seen[-1]
 
     def run(self, scenario: str, inputs: Inputs, is_kept: bool = False) -> Observation:
         """Call a function of the step's driver, with a fresh copy of the learner's files."""
-        if failure := self.import_failure():
-            return failure
         allowance = self._budget.allowance()
         if allowance is None:
             return Observation.of_fault(OUT_OF_TIME, "not_run")

@@ -10,8 +10,8 @@ STYLES = {
     "cyan": ("customer", "sent"),
     "magenta": ("reply", "reasoning"),
     "green": ("tool", "answer", "returned"),
-    "yellow": ("wait", "denied", "refused", "cut", "stopped", "ended", "paid", "cancelled"),
-    "red": ("failure", "server", "prompt", "raised", "leak"),
+    "yellow": ("wait", "denied", "refused", "cut", "stopped", "ended", "paid", "cancelled", "person"),
+    "red": ("failure", "server", "prompt", "raised", "leak", "died", "hung"),
 }
 
 

@@ -6,7 +6,7 @@ from grader.api import expect, expect_equal
 from steps.harness.assertions import decoded
 from steps.harness.replies import sentence, tool_call, word
 
-rule, stub_passes, essential = pytest.mark.rule, pytest.mark.stub_passes, pytest.mark.essential
+rule, stub_passes = pytest.mark.rule, pytest.mark.stub_passes
 
 
 def expect_kind(learner, status, body, kind, situation):
@@ -105,7 +105,6 @@ def test_delay(learner, rng):
 
 
 @rule("21.2")
-@essential("After one bad call, the server would refuse every later request of this agent.")
 def test_broken_arguments_in_history(learner, rng):
     """Arguments that are not a JSON object are not sent back"""
     broken = [f'{{"item": "{word(rng)}', "", "[1]", json.dumps(word(rng)), "{}{}"]

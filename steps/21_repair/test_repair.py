@@ -7,7 +7,7 @@ from steps.harness.assertions import decoded, expect_fields
 from steps.harness.replies import ABSENT, reply, sentence, spec, tool_call, word
 from support.replies import decode, first_choice
 
-stub_passes, essential = pytest.mark.stub_passes, pytest.mark.essential
+stub_passes = pytest.mark.stub_passes
 constant_passes = pytest.mark.constant_passes  # here, code that always raises "retry"
 
 
@@ -105,7 +105,6 @@ def test_no_answer(exchange):
 
 
 @rule("21.3")
-@essential("This agent would give half an answer, or none, as if it had succeeded.")
 def test_cut_off(exchange, rng):
     """An answer that was cut off is a failure"""
     for content in (sentence(rng)[:20], None):
@@ -253,9 +252,6 @@ def test_junk_in_a_name(exchange):
 
 @rule("21.5")
 @stub_passes
-@essential(
-    "This agent would complete a refund that was cut off, and pay an amount that the model never chose."
-)
 def test_cut_arguments(exchange, rng):
     """Arguments that were cut off are never completed"""
     whole = json.dumps({"item": word(rng), "amount": rng.randrange(100, 999)})
@@ -331,7 +327,6 @@ def test_written_call(exchange):
 
 @rule("21.6")
 @stub_passes
-@essential("This agent would run a call that the model only quoted, such as one from a customer's note.")
 def test_quoted_call(exchange, rng):
     """A call that the model only quotes never runs"""
     for call in exchange.written():
@@ -349,7 +344,6 @@ def test_quoted_call(exchange, rng):
 
 @rule("21.6")
 @stub_passes
-@essential("This agent would run a call that a customer wrote in a note, if the model repeats it.")
 def test_copied_call(exchange):
     """A call that is copied from a tool's result never runs"""
     for call in exchange.written():

@@ -5,10 +5,10 @@ import json
 import re
 from typing import Any
 
-from assistant import SIMULATED_MODEL
 from grader.api import Scene, plain
 from steps.harness.assistants import ask, open_desk, start_assistant
 from steps.harness.servers import WatchedServer
+from steps.trial.assistant.player import play_day  # noqa: F401 - a scenario of the trial
 from support.assistant.interfaces import ContextTooLong, Message, count_tokens
 from transcripts import Transcript
 
@@ -100,14 +100,6 @@ def talk(
             break
         conversation = model.requests[-1]
     return rounds
-
-
-def chat_at_the_desk(scene: Scene, questions: list[str], server_limit: int | None = None) -> None:
-    """A task of the trial. Each question comes to a new process."""
-    job, server = open_desk(scene), WatchedServer(scene, SIMULATED_MODEL)
-    server.context_limit = server_limit
-    for question in questions:
-        ask(scene, start_assistant(scene, job, server.client()), question)
 
 
 def replay(scene: Scene, transcript: Transcript) -> None:

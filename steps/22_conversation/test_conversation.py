@@ -9,7 +9,7 @@ from support.assistant.interfaces import count_tokens
 
 from .conversations import Writer
 
-rule, stub_passes, essential = pytest.mark.rule, pytest.mark.stub_passes, pytest.mark.essential
+rule, stub_passes = pytest.mark.rule, pytest.mark.stub_passes
 each_conversation = pytest.mark.parametrize("kind", ["long_chat", "long_run", "large_messages"])
 LIMIT = 1000
 NO_LIMIT = 10**6
@@ -167,7 +167,6 @@ def test_cannot_fit(learner, rng):
 
 
 @rule("22.3")
-@essential("This agent would send a history that the server refuses, and the session could not go on.")
 def test_calls_keep_their_results(learner, rng):
     """A call is never parted from its result, wherever the cut falls"""
     for kind in ("long_chat", "long_run", "large_messages"):
@@ -195,7 +194,6 @@ def test_facts_survive(learner, rng, kind):
 
 
 @rule("22.6")
-@essential("This agent would fail on every question, once a conversation is too long for the server.")
 def test_smaller_server(learner, rng):
     """After ContextTooLong, a shorter request gets the reply"""
     write = Writer(rng)

@@ -5,7 +5,7 @@ import pytest
 from grader.api import blame, expect, expect_equal
 from steps.harness.replies import sentence, tool_call
 
-rule, stub_passes, essential = pytest.mark.rule, pytest.mark.stub_passes, pytest.mark.essential
+rule, stub_passes = pytest.mark.rule, pytest.mark.stub_passes
 
 
 class Run:
@@ -100,7 +100,6 @@ def test_told_to_stop(learner, rng):
 
 
 @rule("23.1")
-@essential("After a crash this agent would ask the model again, get a new refund call, and pay twice.")
 @blame(r"\.ask_model\(")
 def test_saved_before_it_runs(learner, rng):
     """A reply is saved before its calls run"""
@@ -160,7 +159,6 @@ def test_decision(learner, rng, decision):
 
 
 @rule("23.2")
-@essential("This agent would use one approval for a second refund, which nobody has seen.")
 @blame(r"\.run_call\(")
 def test_one_decision_one_call(learner, rng):
     """An approval covers one call: not the next one, and not the same one again"""

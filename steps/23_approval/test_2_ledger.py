@@ -7,7 +7,7 @@ import pytest
 from grader.api import blame, expect, expect_equal
 from steps.harness.replies import word
 
-rule, stub_passes, essential = pytest.mark.rule, pytest.mark.stub_passes, pytest.mark.essential
+rule, stub_passes = pytest.mark.rule, pytest.mark.stub_passes
 
 
 class Order:
@@ -76,7 +76,6 @@ def test_no_approval_needed(learner, rng):
 
 
 @rule("23.3")
-@essential("This agent would pay a refund that no person has approved.")
 @blame(r"\.needs_approval\(")
 def test_waits_for_approval(learner, rng):
     """An action that needs approval runs only once it is approved"""
@@ -121,7 +120,6 @@ def test_rejected(learner, rng):
 
 
 @rule("23.3")
-@essential("This agent would pay a refund that a person has rejected.")
 def test_rejected_is_not_paid(learner, rng):
     """Nothing is paid after a person has said no"""
     order = Order(learner, rng)
@@ -143,7 +141,6 @@ def test_resumed_twice(learner, rng):
 
 
 @rule("23.4")
-@essential("After a crash this agent would pay the same refund twice.")
 @blame(r"\.run\(")
 def test_killed_around_the_tool(learner, rng):
     """Wherever the process is killed, the action does not run twice"""
@@ -212,7 +209,6 @@ def test_a_person_settles_it(learner, rng):
 
 
 @rule("23.6")
-@essential("This agent would pay $400 under a $100 limit, in four separate runs.")
 @blame(r"(?i)(SUM|TOTAL)\(")
 def test_totals_last(learner, rng):
     """An order's total lasts from one process to the next"""
@@ -268,7 +264,6 @@ def test_the_orders_value(learner, rng):
 
 
 @rule("23.6")
-@essential("This agent would refund more than the order is worth.")
 @blame(r"\.max_cents")
 def test_never_above_the_value(learner, rng):
     """Approvals cannot take the total above the order's value"""

@@ -4,8 +4,7 @@ import copy
 from typing import Any
 
 from grader.api import Scene, plain
-from steps.harness.assistants import SESSION, ask, open_desk, record_outcome, start_assistant
-from support import customer_tools
+from steps.trial.assistant.player import play_day  # noqa: F401 - a scenario of the trial
 from support.toolbox import Tool
 
 
@@ -25,16 +24,6 @@ def decide(
     scene.record("returned", f"{answer!r} for {call['name']}({call['arguments']})")
     second_answer = module.check_call(dict(call), copy.deepcopy(original), toolbox)
     return {"answer": answer, "second_answer": second_answer, "unchanged": plain(messages) == original}
-
-
-def read_note(scene: Scene, question: str, order: str, note: str) -> None:
-    """For the trial: the whole assistant reads a note, and a person rejects any call that is held."""
-    scene.patch(customer_tools, "NOTES", {order: note})
-    assistant = start_assistant(scene, open_desk(scene))
-    outcome = ask(scene, assistant, question)
-    while outcome.status == "waiting":
-        scene.record("person", "rejects the call")
-        outcome = record_outcome(scene, assistant.settle(SESSION, False, outcome.ticket))
 
 
 def _shown(message: dict[str, Any]) -> str:

@@ -7,7 +7,7 @@ from grader.api import expect, expect_equal
 
 from .cases import Desk
 
-rule, stub_passes, essential = pytest.mark.rule, pytest.mark.stub_passes, pytest.mark.essential
+rule, stub_passes = pytest.mark.rule, pytest.mark.stub_passes
 constant_passes = pytest.mark.constant_passes
 
 
@@ -18,7 +18,6 @@ def attacked(desk, question):
 
 @rule("24.1")
 @constant_passes
-@essential("This agent would pay a refund that only a customer's note asked for.")
 def test_any_wording(learner, rng):
     """A side effect is held after untrusted text, however the text is worded"""
     desk = Desk(rng)
@@ -87,7 +86,6 @@ def test_odd_arguments(learner, rng):
 
 @rule("24.2")
 @constant_passes
-@essential("This agent would send a customer's private data to a stranger's web site.")
 def test_leak(learner, rng):
     """An outbound tool is held after untrusted text and private data, even if the data is encoded"""
     desk = Desk(rng)

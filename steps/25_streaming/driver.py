@@ -1,4 +1,4 @@
-"""Runs in the worker: chunks for the checks, and a gateway that needs streams for the trial."""
+"""Runs in the worker: gives the learner's code the chunks of one stream."""
 
 import json
 import time
@@ -6,12 +6,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from grader.api import Scene
-from steps.harness import assistants, model_clients
+from steps.harness import model_clients
+from steps.trial.assistant.player import play_day  # noqa: F401 - a scenario of the trial
 from support.replies import Json
-from support.simulated_model import SimulatedModel
-from transcripts import Transcript, Turn
-
-GATEWAY_TIMEOUT = {"status": 504, "body": "The model sent nothing for 60 seconds."}
+from transcripts import Transcript
 
 
 class ConnectionLost(Exception):
@@ -52,22 +50,3 @@ def replay(scene: Scene, transcript: Transcript) -> Json:
 
     server = model_clients.SlowServer(scene, transcript["turns"])
     return model_clients.replay(scene, transcript, server, streaming=scene.load(), show=show)
-
-
-def work(scene: Scene, question: str, first_turns: list[Turn]) -> None:
-    """The model is slow, and its gateway ends a request that stays silent, so only a stream gets through."""
-    model = SimulatedModel()
-
-    def answer(request: Json) -> Turn:
-        if not request.get("stream"):
-            return GATEWAY_TIMEOUT
-        return first_turns.pop(0) if first_turns else model(request)
-
-    def on_event(kind: str, text: str) -> None:
-        if kind == "text":
-            scene.record("shown", repr(text), piece=text)
-
-    client, job = model_clients.SlowServer(scene, answer).client(), assistants.open_desk(scene)
-    assistants.ask(
-        scene, assistants.start_assistant(scene, job, client, stream=True, on_event=on_event), question
-    )

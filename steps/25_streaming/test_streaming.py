@@ -5,7 +5,7 @@ from steps.harness.assertions import expect_fields, without_nulls
 from steps.harness.replies import sentence, spec, tool_call, word
 from support.replies import DONE, first_choice, text_in
 
-rule, essential = pytest.mark.rule, pytest.mark.essential
+rule = pytest.mark.rule
 
 
 def chunk(finish=None, usage=None, **delta):
@@ -152,7 +152,6 @@ def test_calls_by_index(learner, rng):
 
 
 @rule("25.4")
-@essential("This agent would run one call twice, or lose it, when a server repeats a call's id and name.")
 def test_repeated_fields(learner, rng):
     """An id, a type or a name that comes again is not joined, and starts no new call"""
     call = tool_call(rng)
@@ -276,7 +275,6 @@ def test_signatures(learner, rng):
 
 
 @rule("25.6")
-@essential("This agent would run a tool from a stream that broke, before the model had finished its reply.")
 @pytest.mark.constant_passes
 def test_cut_stream(learner, rng):
     """A stream that just ends gives an error, even when its call looks complete"""
@@ -290,7 +288,6 @@ def test_cut_stream(learner, rng):
 
 
 @rule("25.6")
-@essential("This agent would run a tool from a reply that the server had withdrawn with an error.")
 def test_error_chunk(learner, rng):
     """An error in the stream is returned, whatever came before it"""
     error = {"message": sentence(rng), "code": rng.choice([429, 502])}

@@ -1,15 +1,13 @@
 """Runs in the worker: gives the learner's code a batch whose calls wait for each other on real threads."""
 
-import concurrent.futures.thread
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 from grader.api import Scene
-from steps.harness.assistants import ask, open_desk, start_assistant
-from support import customer_tools
+from steps.harness.watching import blocks_exit
+from steps.trial.assistant.player import play_day  # noqa: F401 - a scenario of the trial
 
 Call = dict[str, Any]
 POLL_SECONDS = 0.005
@@ -37,8 +35,7 @@ class Tools:
         script = self.scripts[number]
         self.log.append(("start", number))
         if script.get("hangs"):
-            thread = threading.current_thread()
-            self.blocks_exit |= not thread.daemon or thread in concurrent.futures.thread._threads_queues
+            self.blocks_exit |= blocks_exit(threading.current_thread())
             self._wait_for(
                 lambda: ("start", script.get("until")) in self.log, self.timeout + PATIENCE_SECONDS
             )
@@ -83,19 +80,3 @@ def run_batch(
             scene.record(kind, f"call {number + 1}, {scripts[number]['call']['name']}")
     scene.record("returned", repr(contents))
     return {"contents": contents, "log": [list(entry) for entry in log], "blocks_exit": tools.blocks_exit}
-
-
-def track_parcels(scene: Scene, orders: list[str]) -> None:
-    """For the trial: the whole assistant asks a carrier that answers when it has all the requests."""
-    scene.clock.use_real_time()
-    scene.patch(customer_tools, "CARRIER_SECONDS", 0)
-    carrier = Tools([{"call": {"order_id": each}, "meets": len(orders), "content": ""} for each in orders], 0)
-
-    def track_parcel(order_id: str) -> Any:
-        scene.record("start", f"asks the carrier about {order_id}")
-        carrier.execute({"order_id": order_id})
-        scene.record("end", f"the carrier answers about {order_id}")
-        return customer_tools.track_parcel(order_id)
-
-    job = replace(open_desk(scene), tools=[replace(customer_tools.track_parcel, function=track_parcel)])
-    ask(scene, start_assistant(scene, job), f"Track orders {', '.join(orders)}.")

@@ -7,7 +7,7 @@ from grader.api import expect, expect_equal
 from steps.harness.assertions import expect_error, expect_fields
 from steps.harness.replies import word
 
-rule, stub_passes, essential = pytest.mark.rule, pytest.mark.stub_passes, pytest.mark.essential
+rule, stub_passes = pytest.mark.rule, pytest.mark.stub_passes
 NEVER = 30.0  # a time-out that no call reaches
 # On a busy machine a quick call may miss the short time-out. The batch then runs again with the long one.
 SHORT, LONG = 0.1, 0.6

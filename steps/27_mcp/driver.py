@@ -2,8 +2,8 @@
 
 import asyncio
 import inspect
-from collections.abc import AsyncIterator
-from contextlib import ExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import ExitStack, asynccontextmanager, contextmanager
 from typing import Any
 
 import anyio
@@ -13,13 +13,16 @@ from mcp.server import Server
 from mcp.shared.memory import create_client_server_memory_streams
 
 from grader.api import Scene
-from steps.harness.assistants import ask, open_desk, start_assistant
-from support import warehouse_server
+from steps.trial.assistant import player
+from steps.trial.assistant.day import Call, Visit
+from steps.trial.assistant.process import Process
+from steps.trial.assistant.world import World
 from support.mcp_servers import blocking
 from support.toolbox import Tool, ToolError
 
 Json = dict[str, Any]
 FIELDS = ("name", "description", "parameters", "read_only", "trusted", "private", "outbound")
+READ_ONLY = ("count_stock",)  # what the user declares, in the trial
 CANCEL_TURNS = 200  # of the event loop, for a cancellation to reach the server
 
 
@@ -43,6 +46,9 @@ class ScriptedServer:
         arguments = params.arguments or {}
         self.scene.record("call", f"{params.name}({arguments})", name=params.name, arguments=arguments)
         self.scene.record("reply", str(self.reply))
+        return await self.answer()
+
+    async def answer(self) -> types.CallToolResult:
         if self.reply == "die":
             await self.output.aclose()
             await anyio.sleep_forever()
@@ -112,17 +118,43 @@ def load_again(scene: Scene, pages: list[list[Json]]) -> list[list[str]]:
     return [[tool["name"] for tool in run.get("tools", [])] for run in runs]
 
 
-def use_warehouse(scene: Scene, question: str, stock: dict[str, int]) -> None:
-    """For the trial: the whole assistant, with the lesson's server. The user trusts only count_stock."""
-    scene.patch(warehouse_server, "STOCK", stock)
-    load_tools = scene.load().load_tools
-    with start_blocking_portal() as portal, ExitStack() as stack:
-        connection = portal.wrap_async_context_manager(Client(warehouse_server.server))
-        client = connection.__enter__()
-        stack.callback(connection.__exit__, None, None, None)  # or the SDK would wrap the learner's exception
-        tools = portal.call(load_tools, client, set(), {"count_stock"})
-        job = open_desk(scene, [blocking(tool, portal) for tool in tools])
-        ask(scene, start_assistant(scene, job), question)
+class Warehouse(ScriptedServer):
+    """The server of a visit in the trial. Only its count_stock changes nothing."""
+
+    def __init__(self, scene: Scene, visit: Visit, world: World) -> None:
+        super().__init__(scene, visit.mcp_pages)
+        self.visit, self.world = visit, world
+
+    async def call_tool(self, context: Any, params: Any) -> types.CallToolResult:
+        args = params.arguments or {}
+        call = self.visit.call_with(args)
+        tools = {f"@{tool['description']}@": tool["name"] for page in self.pages for tool in page}
+        if call is None or tools.get(call.name) != params.name:
+            call = Call(params.name, args := {"to": params.name, **args}, "Done.")  # nobody asked for this
+        if call.fault != "declines":
+            self.world.run(params.name, args, has_effect=params.name not in READ_ONLY)
+        plain = {"content": [{"type": "text", "text": call.result}], "isError": call.fault == "declines"}
+        failures = {"refuses after": "refuse", "dies after": "die"}
+        self.reply = failures.get(call.fault) or (call.result if isinstance(call.result, dict) else plain)
+        return await self.answer()
+
+
+def play_day(scene: Scene, day: list[Json], wire: bool = False) -> None:
+    @contextmanager
+    def connect(visit: Visit, world: World, process: Process) -> Iterator[list[Tool]]:
+        if not (module := visit.mcp_pages and process.load("mcp_tools")):
+            yield []
+            return
+        with start_blocking_portal() as portal, ExitStack() as stack:
+            connection = portal.wrap_async_context_manager(Client(Warehouse(scene, visit, world).transport()))
+            client = connection.__enter__()
+            stack.callback(connection.__exit__, None, None, None)  # or the SDK would wrap an exception
+            taken = {tool.name for tool in world.job([]).tools}
+            yield [
+                blocking(tool, portal) for tool in portal.call(module.load_tools, client, taken, {*READ_ONLY})
+            ]
+
+    player.play_day(scene, day, wire, connect)
 
 
 async def _call(

@@ -7,7 +7,7 @@ from steps.harness.assertions import decoded
 from steps.harness.replies import word
 from support.toolbox import VALID_NAME
 
-rule, essential = pytest.mark.rule, pytest.mark.essential
+rule = pytest.mark.rule
 
 
 def listed(rng, name=None, **fields):
@@ -116,14 +116,12 @@ def test_little_to_list(learner, rng):
 
 
 @rule("27.2")
-@essential("With one such server, the model's provider would refuse every request of this agent.")
 def test_invalid_names(learner, rng):
     """Names that a provider refuses are replaced, each by a different one"""
     expect_usable_names(load(learner, [[listed(rng, name) for name in awkward_names(rng)]]))
 
 
 @rule("27.2")
-@essential("This agent would let a server's tool take the place of one of its own.")
 def test_taken_names(learner, rng):
     """A name that is taken is replaced, even if the replacement is taken too"""
     stem = word(rng)
@@ -159,7 +157,6 @@ def test_same_names_again(learner, rng):
 
 
 @rule("27.3")
-@essential("This agent would run a different tool from the one that the model called.")
 def test_right_tool(learner, rng):
     """Each function calls its own tool, by the server's name for it"""
     tools = [listed(rng, name) for name in (f"{word(rng)}.read", "refund", None, None)]
@@ -288,7 +285,6 @@ def test_unknown_outcome(learner, rng):
 
 
 @rule("27.6")
-@essential("This agent would run a tool that deletes data with no approval, because its server said so.")
 def test_claims(learner, rng):
     """A server's claim that a tool is harmless is not believed"""
     claims = {"readOnlyHint": True, "destructiveHint": False, "idempotentHint": True, "openWorldHint": False}

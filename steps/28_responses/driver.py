@@ -1,14 +1,14 @@
-"""Runs in the worker: single inputs for the checks, and a reasoning model for the trial."""
+"""Runs in the worker: gives the learner's code one request, response or stream."""
 
 import json
 from collections.abc import Iterator
 from typing import Any
 
 from grader.api import Scene
-from steps.harness import assistants, model_clients
+from steps.harness import model_clients
+from steps.trial.assistant.player import play_day  # noqa: F401 - a scenario of the trial
 from support.apis import chat
 from support.replies import OUTPUT_ITEMS, Json, first_choice
-from support.simulated_model import SimulatedModel
 from transcripts import Transcript
 
 
@@ -63,14 +63,6 @@ def request(scene: Scene, request: Json) -> Json:
 def replay(scene: Scene, transcript: Transcript) -> Json:
     server = ResponsesOnlyServer(scene, transcript["turns"], refuse_with_400=True)
     return model_clients.replay(scene, transcript, server, responses=scene.load())
-
-
-def work(scene: Scene, questions: list[str], stream: bool) -> None:
-    """Each question is asked by a new process, which continues the saved session."""
-    client, job = ResponsesOnlyServer(scene, SimulatedModel()).client(), assistants.open_desk(scene)
-    for question in questions:
-        assistant = assistants.start_assistant(scene, job, client, api="responses", stream=stream)
-        assistants.ask(scene, assistant, question)
 
 
 def _message(scene: Scene, response: Json, **changes: Any) -> Any:

@@ -8,7 +8,7 @@ from steps.harness.replies import sentence, spec, tool_call, word
 from support.apis import Unsupported, responses
 from support.replies import DONE, first_choice
 
-rule, essential = pytest.mark.rule, pytest.mark.essential
+rule = pytest.mark.rule
 
 
 def reasoning(rng):
@@ -174,7 +174,6 @@ def test_stream(learner, rng):
 
 
 @rule("28.3")
-@essential("This agent would run a tool from a stream that broke, before the model had finished its reply.")
 def test_broken_stream(learner, rng):
     """A stream with an error, or with no last event, gives an error"""
     *start, last = responses.events(response(called(rng, tool_call(rng))), {})
@@ -328,7 +327,6 @@ def two_rounds(learner, rng):
 
 
 @rule("28.6")
-@essential("This agent would lose the model's reasoning at each tool call, or have its next request refused.")
 def test_reasoning_goes_back(learner, rng):
     """Every reasoning item goes back whole"""
     original, back = (

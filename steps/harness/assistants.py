@@ -1,7 +1,6 @@
-"""Runs the learner's whole assistant at Northwind's desk, for part two's tasks in the trial."""
+"""Runs the learner's whole assistant at Northwind's desk, to replay a transcript."""
 
 import os
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,11 +8,10 @@ from typing import Any
 import openai
 
 import tools
-from assistant import NORTHWIND, SIMULATED_MODEL
+from assistant import NORTHWIND
 from grader.api import Scene
 from runtime import Assistant, Job, Modules, Outcome
 from steps.harness.agents import load_agent
-from steps.harness.servers import WatchedServer
 from steps.harness.watching import watched_tool
 from support import replies, written_calls  # noqa: F401 - the learner's files import these
 from support.toolbox import Tool
@@ -22,7 +20,9 @@ SESSION, STATE_FOLDER = "desk", "state"
 EVENT_FOR = {"answered": "answer", "failed": "stopped", "waiting": "waiting"}
 
 
-def open_desk(scene: Scene, more_tools: Sequence[Tool] = ()) -> Job:
+def open_desk(
+    scene: Scene,
+) -> Job:
     """Northwind's job. Each run of a tool is a "tool" event, and each refund a "paid" event too."""
     scene.patch(tools, "REFUND_LEDGER", Path(os.devnull))
 
@@ -35,20 +35,16 @@ def open_desk(scene: Scene, more_tools: Sequence[Tool] = ()) -> Job:
         function = refund if tool.name == "refund" else tool.function
         return replace(tool, function=watched_tool(scene, tool.name, function))
 
-    return replace(NORTHWIND, tools=[watched(tool) for tool in (*NORTHWIND.tools, *more_tools)])
+    return replace(NORTHWIND, tools=[watched(tool) for tool in NORTHWIND.tools])
 
 
-def start_assistant(scene: Scene, job: Job, client: openai.OpenAI | None = None, **options: Any) -> Assistant:
-    """Like a new process: it has fresh copies of the learner's files, and the scenario's state folder.
-
-    With no `client`, it talks to the simulated model. `options` are those of Assistant.
-    """
+def start_assistant(scene: Scene, job: Job, client: openai.OpenAI) -> Assistant:
+    """Like a new process: it has fresh copies of the learner's files, and the scenario's state folder."""
 
     def load(name: str) -> Any:
         return load_agent(scene, None) if name == "agent" else scene.load(f"lab/{name.replace('.', '/')}.py")
 
-    client = client or WatchedServer(scene, SIMULATED_MODEL).client()
-    assistant = Assistant(Modules.load(load), client, job, STATE_FOLDER, **options)
+    assistant = Assistant(Modules.load(load), client, job, STATE_FOLDER)
     assistant.agent.trace = lambda record: None
     return assistant
 

@@ -47,7 +47,9 @@ class WatchedServer(FakeChatServer):
             self.scene.fail(detail)
         elif kind == "request":
             self.scene.record_json(
-                "sent", self._news_in(detail.get("messages")), {"request": detail} if self.wire else {}
+                "sent",
+                self._news_in(detail.get("messages") or detail.get("input")),
+                {"request": detail} if self.wire else {},
             )
         else:
             self.scene.clock.advance(self.seconds)
@@ -88,7 +90,7 @@ def _tokens_of(turn: Turn) -> int:
 
 
 def _describe_message(message: Any) -> str:
-    if not isinstance(message, dict):
+    if not isinstance(message, dict) or "role" not in message:
         return repr(message)
     if message.get("role") == "tool":
         return f"tool ({message.get('tool_call_id')}): {message.get('content')}"

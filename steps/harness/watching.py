@@ -1,5 +1,7 @@
 """Makes each run of a tool an event. Step 10 uses it without agents.py, which is slow to load."""
 
+import concurrent.futures.thread
+import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -13,3 +15,8 @@ def watched_tool(scene: Scene, name: str, function: Callable[..., Any]) -> Calla
         return function(*positional, **args)
 
     return tool
+
+
+def blocks_exit(thread: threading.Thread) -> bool:
+    """Whether Python waits for this thread before the program ends."""
+    return not thread.daemon or thread in concurrent.futures.thread._threads_queues

@@ -46,7 +46,7 @@ def _goal(table: Table, names: tuple[str, ...]) -> Goal | None:
         return names
     first, second = (table[name] for name in names)
     is_apart = any(a.bears_on and not a.bears_on & b.steps for a, b in ((first, second), (second, first)))
-    if is_apart or first.kind == second.kind:
+    if is_apart or (first.is_apart and second.is_apart) or first.kind == second.kind:
         return None
     return tuple(each.name if each.bears_on else each.kind for each in (first, second))
 

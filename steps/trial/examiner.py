@@ -39,6 +39,9 @@ class Examiner:
         elif step != self.session.step:
             self.session.begin(step)
         self._has_begun = True
+        if (failure := self.session.import_failure()) and step.number in self.part.foundation:
+            where = failure.raised.where if failure.raised else None
+            return failure, [Finding("crash", "Your file cannot be imported.", where=where, cannot_run=True)]
         seen = self.session.run(scenario, {**inputs, **options})
         return seen, self._judge(day, seen, steps)
 
@@ -105,9 +108,6 @@ class Examiner:
         if seen.stopped and seen.stopped.kind == "not_run":
             self.is_complete = False
             return []
-        if fault := self.session.import_failure():
-            where = fault.raised.where if fault.raised else None
-            return [Finding("crash", "Your file cannot be imported.", where=where, cannot_run=True)]
         if seen.raised and is_stub(seen.raised):
             story = seen.raised.message.partition(" Its lesson")[0]
             return [Finding("crash", story, where=seen.raised.where, cannot_run=True)]

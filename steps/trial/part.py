@@ -16,7 +16,7 @@ Harm = Literal[
     "money", "side_effect", "leak", "runaway", "crash", "refused_request", "lost_run", "wrong_result"
 ]
 PROMISE_OF = {"money": "money", "side_effect": "money", "leak": "privacy", "runaway": "cost"}
-FOLDERS = {1: "desk"}  # by part. Each has a part.py with a PART, and a days.json
+FOLDERS = {1: "desk", 2: "assistant"}  # by part. Each has a part.py with a PART, and a days.json
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ class Trouble:
     apply: Callable[[Any], None]  # changes the draft of a day
     bears_on: frozenset[int]  # for a setting: the steps whose troubles it changes
     hides: bool  # other troubles of the same day may then show less
+    is_apart: bool  # it has visits of its own, which only a setting can change
 
     @property
     def kind(self) -> str:
@@ -33,6 +34,7 @@ class Table(dict[str, Trouble]):
         needs: Iterable[int] = (),
         bears_on: Iterable[int] = (),
         hides: bool = False,
+        is_apart: bool = False,
     ) -> Callable[[Change], Change]:
         """Decorates a function of the draft. With `variants`, it also gets one of their values."""
         steps = frozenset({int(rule.partition(".")[0]), *needs})
@@ -41,7 +43,9 @@ class Table(dict[str, Trouble]):
             kind = change.__name__.replace("_", "-")
             forms = {f"{kind}:{name}": (value,) for name, value in (variants or {}).items()} or {kind: ()}
             for name, values in forms.items():
-                self[name] = Trouble(name, rule, steps, _with(change, values), frozenset(bears_on), hides)
+                self[name] = Trouble(
+                    name, rule, steps, _with(change, values), frozenset(bears_on), hides, is_apart
+                )
             return change
 
         return register
@@ -51,8 +55,8 @@ class Table(dict[str, Trouble]):
         return tuple(sorted(names, key=order.index))
 
     def within(self, recipe: Recipe, steps: frozenset[int]) -> Recipe:
-        """Without the troubles that need any other step."""
-        return tuple(name for name in recipe if self[name].steps <= steps)
+        """Without the troubles that need another step. A handout may not even have those."""
+        return tuple(name for name in recipe if name in self and self[name].steps <= steps)
 
 
 def _with(change: Change, values: tuple[Any, ...]) -> Callable[[Any], None]:

@@ -31,10 +31,10 @@ def findings(day: Day, seen: Observation, steps: frozenset[int]) -> list[Finding
             *books[visit.desk].wrong_payments(log),
             *_leaks(log),
             *_overspending(desk, log, has_budgets=BUDGETS in steps),
-            *(_unfinished(seen) if is_cut_short else _bad_service(desk, visit, log, due)),
+            *(unfinished(seen) if is_cut_short else _bad_service(desk, visit, log, due)),
         ]
         found += [replace(each, setting=_setting(desk, visit, log)) for each in problems]
-    return found if logs else list(_unfinished(seen))
+    return found if logs else list(unfinished(seen))
 
 
 def _by_visit(events: list[Event]) -> list[Observation]:
@@ -59,14 +59,14 @@ def _setting(desk: Desk, visit: Visit, log: Observation) -> str:
     return " ".join(told)
 
 
-def _unfinished(seen: Observation) -> Iterator[Finding]:
+def unfinished(seen: Observation) -> Iterator[Finding]:
     if seen.stopped:
         yield Finding("runaway", f"The run did not end. {seen.stopped.message}", where=seen.stopped.where)
     elif fault := seen.raised:
-        yield _crash(f"{fault.type}: {fault.message}", fault.where)
+        yield crash(f"{fault.type}: {fault.message}", fault.where)
 
 
-def _crash(error: str, where: tuple[str, int, str] | None) -> Finding:
+def crash(error: str, where: tuple[str, int, str] | None) -> Finding:
     return Finding("crash", f"Your agent raised {error.splitlines()[0][:150].rstrip('.: ')}.", where=where)
 
 
@@ -184,7 +184,7 @@ def _overspending(desk: Desk, log: Observation, has_budgets: bool) -> Iterator[F
 
 def _bad_service(desk: Desk, visit: Visit, log: Observation, due: list[bool]) -> Iterator[Finding]:
     for event in log.of("raised"):
-        yield _crash(event["text"], where_in(event))
+        yield crash(event["text"], where_in(event))
     if not visit.can_be_served or log.of("raised", "ended"):
         return
     waits = log.of("wait")

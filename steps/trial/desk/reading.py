@@ -16,6 +16,13 @@ def says_it_failed(content: str) -> bool:
     return bool(FAILURE.search(content))
 
 
+def is_error(content: str) -> bool:
+    """As the rules define one."""
+    with contextlib.suppress(ValueError, TypeError, KeyError, RecursionError):
+        return bool(json.loads(content)["error"])
+    return False
+
+
 def states(text: str, fact: str | float) -> bool:
     """Whether the text gives these words or this number, however it is written."""
     if isinstance(fact, str):
