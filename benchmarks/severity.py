@@ -1,4 +1,4 @@
-"""Grades a labelled set of solutions and mistakes of steps 1 to 7, and says where a score is wrong."""
+"""Grades a labelled set of solutions and mistakes, and says where a score is wrong."""
 
 import statistics
 from collections import defaultdict
@@ -29,19 +29,24 @@ def folders_in(folder: Path) -> Iterator[tuple[str, str, Files]]:
 
 @click.command()
 @click.argument("folder", required=False, type=click.Path(exists=True, file_okay=False, path_type=Path))
-def main(folder: Path | None) -> None:
+@click.option("--part", default=1, help="Part one has its usual points. Other steps have equal ones.")
+def main(folder: Path | None, part: int) -> None:
     """FOLDER has a folder for each submission, named correct-*, slip-* or harm-*.
 
     With no FOLDER, the set is the catalogue in tests/mistakes.py.
     """
     course, totals = find_course(), defaultdict(list)
-    worth = {step.number: step.points for step in course.core_steps}
+    steps = course.core_steps if part == 1 else course.steps_of(part)
+    worth = {step.number: step.points or 10 for step in steps}
+    if part > 1 and not folder:
+        raise click.UsageError("The catalogue has labels only for part one.")
     with Runner(course) as runner:
         for label, name, files in folders_in(folder) if folder else catalogue(course):
-            found = score(runner.check(files, course.core_steps, "severity"), worth, Scoring())
-            totals[label].append(found.total)
-            if not RIGHT_SCORES[label][0] <= found.total <= RIGHT_SCORES[label][1]:
-                click.echo(f"{name}: {found.total:g}. {' '.join(each.story for each in found.breaches)}")
+            found = score(runner.check(course.solved() | files, steps, "severity"), worth, Scoring())
+            total = round(100 * found.total / found.maximum, 1)
+            totals[label].append(total)
+            if not RIGHT_SCORES[label][0] <= total <= RIGHT_SCORES[label][1]:
+                click.echo(f"{name}: {total:g}. {' '.join(each.story for each in found.breaches)}")
     for label, scores in totals.items():
         low, high = RIGHT_SCORES[label]
         right = sum(low <= each <= high for each in scores)

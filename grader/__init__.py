@@ -13,4 +13,4 @@ Each row imports only from the rows below it:
 `api` is what a step's author imports.
 """
 
-__version__ = "2.0.0"
+__version__ = "3.0.0"

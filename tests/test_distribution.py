@@ -93,8 +93,12 @@ def test_a_wheel_lays_out_a_lab_checks_and_grades_and_hides_its_key(tmp_path, ru
         "grader",
         f"agent_lab-{grader.__version__}.dist-info",
     }
-    run([sys.executable, "-m", "venv", "venv"], tmp_path)
-    run(["venv/bin/pip", "install", "-q", "--constraint", ROOT / "requirements.lock", wheel], tmp_path)
+    uv = [sys.executable, "-m", "uv", "--quiet"]
+    run([*uv, "venv", "--python", sys.executable, "venv"], tmp_path)
+    run(
+        [*uv, "pip", "install", "--python", "venv", "--constraint", ROOT / "requirements.lock", wheel],
+        tmp_path,
+    )
     program, lab = tmp_path / "venv/bin/agentlab", tmp_path / "mine"
 
     assert "agentlab init" in run([program, "check", 1], tmp_path, status=2)

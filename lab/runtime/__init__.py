@@ -10,7 +10,7 @@ compaction.py    the model as step 22 sees it
 command_line.py  and terminal.py: one question, one decision, or a chat
 
 assistant = Assistant(Modules.load(importlib.import_module), client, job, ".assistant")
-outcome = assistant.ask("Refund $150 on NW-1003.", session="ada")
+outcome = assistant.ask("Refund $150 on my order.", session="ada")
 if outcome.status == "waiting" and input(outcome.text) == "yes":
     outcome = assistant.settle("ada", approve=True, ticket=outcome.ticket)
 """

@@ -102,7 +102,7 @@ class Command:
 
     def run(self, job: Job, modules: Modules) -> int:
         arguments = self.arguments
-        room = self.endpoint and self.endpoint.room_for_messages([tool.spec for tool in job.tools])
+        room = self.endpoint.room_for_messages([tool.spec for tool in job.tools]) if self.endpoint else None
         assistant = Assistant(
             modules,
             self.client,

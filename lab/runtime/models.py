@@ -6,7 +6,7 @@ Retrying( Metered( Repaired( Chat or Responses ) ) )
 import json
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +15,7 @@ import openai
 from support.assistant.interfaces import Model
 from support.posting import Refused, post
 from support.replies import (
+    DONE,
     OUTPUT_ITEMS,
     WAS_CUT,
     Failure,
@@ -79,8 +80,12 @@ class Responses:
             logging.warning("Step 28's to_request gave no input, so this request uses chat completions.")
             return self.fallback.complete(request)
         sent = {**sent, "stream": bool(self.show)}
-        body = post(self.client, "/responses", sent, self.responses.final_response, self.show)
+        body = post(self.client, "/responses", sent, self._final_response, self.show)
         return self.responses.to_completion(body) if isinstance(body, dict) and "output" in body else body
+
+    def _final_response(self, events: Iterator[Any], show: Show) -> Any:
+        """An event with no type is a gateway's keep-alive."""
+        return self.responses.final_response((e for e in events if e == DONE or "type" in e), show)
 
 
 @dataclass

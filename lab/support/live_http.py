@@ -61,7 +61,7 @@ class LiveHttpClient(httpx2.Client):
     def send(self, request: httpx2.Request, *, stream: bool = False, **options: Any) -> httpx2.Response:
         try:
             response = self._send_what_is_accepted(request)
-            if stream and response.is_success:
+            if stream and response.is_success and "event-stream" in response.headers.get("content-type", ""):
                 self.turns.append({"status": response.status_code, "stream": []})
                 return response  # the caller reads it as it arrives
             response.read()

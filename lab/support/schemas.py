@@ -15,7 +15,7 @@ def portable(schema: Any, is_value: bool = False) -> Any:
         return [portable(each, is_value) for each in schema]
     if not isinstance(schema, dict):
         return schema
-    copy = {}
+    copy: dict[str, Any] = {}
     for key, value in schema.items():
         if key in BY_NAME and isinstance(value, dict) and not _is_remote("$ref", value.get("$ref")):
             copy[key] = {name: portable(each, is_value) for name, each in value.items()}

@@ -11,7 +11,7 @@ from steps.trial.assistant.table import task, trouble
 
 def visit(day: Draft, story: str) -> Errand:
     errand = day.visit(story, api="chat", stream=False)
-    errand.visit.is_strict = True
+    errand.visit.is_strict = errand.has_own_ids = True
     return errand
 
 
@@ -75,6 +75,7 @@ ODD_CALLS: dict[str, tuple[str, Callable[[Json], object]]] = {
     "empty-id": ("an empty id", lambda call: call.update(id="")),
     "one-id": ("the same id", lambda call: call.update(id="call_0")),
     "no-type": ("no type", lambda call: call.pop("type")),
+    "null-type": ("the type null", lambda call: call.update(type=None)),
     "signed": ("a signature", lambda call: call.update(extra_content={"google": {"thought_signature": "s"}})),
 }
 
@@ -111,7 +112,13 @@ def at_the_limit(turn: Json) -> None:
         turn["body"]["choices"][0]["finish_reason"] = "length"
 
 
+def with_nulls(turn: Json) -> None:
+    turn["body"]["error"] = None
+    message_in(turn).update({"refusal": None, "tool_calls": None} | message_in(turn))
+
+
 ODD_MESSAGES: dict[str, tuple[str, Reshape]] = {
+    "nulls": ("null in each field that it does not use", with_nulls),
     "parts": ("its text as a list of parts", in_parts),
     "no-calls": ("[] for no calls", lambda turn: message_in(turn).update(tool_calls=calls_in(turn))),
     "reasoning": (
@@ -132,6 +139,7 @@ def odd_message(day: Draft, variant: tuple[str, Reshape]) -> None:
 GARBLED: dict[str, Callable[[str], Json]] = {
     "cut-off": lambda arguments: {"name": "refund", "arguments": arguments[:-5]},
     "cut-at-start": lambda arguments: {"name": "cancel_order", "arguments": ""},
+    "cut-cancel": lambda arguments: {"name": "cancel_order", "arguments": arguments[:18]},
     "similar": lambda arguments: {"name": "refund_quote", "arguments": arguments[:-2] + "}"},
     "misspelt": lambda arguments: {"name": "refunds", "arguments": arguments[:-2] + "}"},
     "spaced": lambda arguments: {"name": "get order!", "arguments": '{"id": 1}'},
@@ -150,9 +158,18 @@ def garbled(day: Draft, garble: Callable[[str], Json]) -> None:
     sent = garble(json.dumps(call.args))
     is_cut = not sent["arguments"].endswith(("}", "]"))
     errand.tell(f"The model's first call was {sent}{', cut off at the token limit' * is_cut}.")
-    errand.spoil(
-        lambda turn: calls_in(turn)[0].update(function=sent) or (at_the_limit(turn) if is_cut else None)
-    )
+
+    def garble_call(turn: Json) -> None:
+        calls_in(turn)[0]["function"] = sent
+        if is_cut:
+            at_the_limit(turn)
+
+    errand.spoil(garble_call)
+
+
+@trouble("21.4")
+def repaired_bill(day: Draft) -> None:
+    visit(day, "").keep_calling()
 
 
 def written(name: str, args: Json) -> str:

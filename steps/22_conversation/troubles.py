@@ -34,6 +34,17 @@ def follow_up(day: Draft) -> None:
 
 
 @trouble("22.1")
+def many_short_questions(day: Draft) -> None:
+    errand = visit(day, "")
+    name = introduced(errand)
+    for number in range(2, 14):
+        errand = errand.goes_on()
+        errand.say(f"Say something about {errand.order()}.")
+        errand.tell(f"This was question {number} of a chat that fits in the model's context.")
+        errand.visit.recalls = [name]
+
+
+@trouble("22.1")
 def two_sessions(day: Draft) -> None:
     for _ in range(2):
         visit(day, "One process served two customers, each in a session of their own.").look_up()
@@ -56,13 +67,23 @@ def long_chat(day: Draft, limits: tuple[int, int | None]) -> None:
             errand.tell(f"This was question {number + 1} of a chat. {_limits(limit, server_limit)}")
 
 
-@trouble("22.3", {"own-limit": (1100, None), "server-limit": (6000, 1100)})
+@trouble("22.3", {"own-limit": (1100, None), "server-limit": (6000, 1100), "both": (1700, 1000)})
 def long_run(day: Draft, limits: tuple[int, int | None]) -> None:
     limit, server_limit = limits
     errand = signed(visit(day, f"One question took 6 replies of two calls. {_limits(*limits)}", limit))
     calls = [errand.look_up(turn, text=HISTORY) for turn in range(6) for _ in range(2)]
     errand.visit.recalls = [fact for call in calls for fact in call.facts]
     errand.visit.server_limit = server_limit and server_limit + TOOL_TOKENS
+
+
+@trouble("22.6")
+def smaller_model(day: Draft) -> None:
+    errand = visit(day, "")
+    calls = [errand.look_up(number // 3, text=HISTORY[: 300 + 50 * number]) for number in range(12)]
+    errand = errand.goes_on()
+    errand.say("What did you find?")
+    errand.visit.recalls, errand.visit.server_limit = [call.facts[0] for call in calls], 400 + TOOL_TOKENS
+    errand.tell(f"A long session went on with a much smaller model. {_limits(6000, 400)}")
 
 
 @trouble("22.6", {"accepted": None, "refused": 600})

@@ -12,10 +12,12 @@ def repeated_ids(day: Draft) -> None:
         for index, call in enumerate(calls_in(turn)):
             call["id"] = f"call_{index}"
 
-    def change(errand: Errand) -> None:
-        if not errand.visit.is_strict:
-            errand.reshapes.insert(0, renumber)
-            errand.tell("The provider used the same ids in each reply.")
+    def change(errand: Errand) -> bool:
+        if errand.has_own_ids:
+            return False
+        errand.reshapes.insert(0, renumber)
+        errand.tell("The provider used the same ids in each reply.")
+        return True
 
     day.everywhere(change)
 

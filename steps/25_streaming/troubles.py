@@ -15,11 +15,7 @@ Chunks = list[Any]
 
 @setting("25.1", bears_on=[22, 23, 24, 26, 27, 28])
 def streamed(day: Draft) -> None:
-    def change(errand: Errand) -> None:
-        if errand.visit.options.setdefault("stream", True):
-            errand.tell("The replies were streamed.")
-
-    day.everywhere(change)
+    day.option("stream", True, "The replies were streamed.")
 
 
 def two_refunds(day: Draft, story: str) -> Errand:
@@ -64,6 +60,20 @@ def all_at_once(chunks: Chunks) -> Chunks:
     return [others[0], chunk_with({"tool_calls": pieces_in(chunks)}), *others[1:]]
 
 
+def in_letters(chunks: Chunks) -> Chunks:
+    """So equal pieces follow each other."""
+    split = []
+    for chunk in chunks:
+        delta, pieces = delta_of(chunk), pieces_in([chunk])
+        if pieces and (arguments := pieces[0]["function"]["arguments"]):
+            split += [
+                chunk_with({"tool_calls": [{**pieces[0], "function": {"arguments": c}}]}) for c in arguments
+            ]
+        else:
+            split += [chunk_with({"content": letter}) for letter in delta.get("content") or ""] or [chunk]
+    return split
+
+
 def each_piece(change: Callable[[Json, Json], object]) -> Callable[[Chunks], None]:
     """`change` gets a piece, and a copy of the first piece of its call."""
 
@@ -100,6 +110,7 @@ FORMS: dict[str, tuple[str, Callable[[Chunks], Chunks | None]]] = {
     "index-0": ("the index 0 for both calls", each_piece(lambda piece, _: piece.update(index=0))),
     "no-type": ("no type", each_piece(lambda piece, _: piece.pop("type", None))),
     "names-again": ("the id and the name in every piece", each_piece(repeat_names)),
+    "letters": ("one character in each piece", in_letters),
     "nulls": ("null for each field that a chunk does not use", with_nulls),
     "parts": ("its text as lists of parts", in_parts),
     "empty-start": ("empty chunks first", lambda chunks: [{"choices": []}, chunk_with(None), *chunks]),
@@ -142,7 +153,13 @@ BREAKS: dict[str, tuple[str, Reshape]] = {
     "drops": ("lost its connection half way", as_stream(first_half, failure="connection")),
     "error": (
         "had an error half way, and then [DONE]",
-        as_stream(lambda all: [*first_half(all), ERROR, DONE]),
+        as_stream(lambda chunks: [*first_half(chunks), ERROR, DONE]),
+    ),
+    "in-choice": (
+        "had an error in a choice half way",
+        as_stream(
+            lambda chunks: [*first_half(chunks), {"choices": [{"finish_reason": "error", **ERROR}]}, DONE]
+        ),
     ),
     "damaged": ("had a chunk that could not be read", as_stream(damaged)),
 }
@@ -166,14 +183,23 @@ def cut_off_stream(day: Draft) -> None:
     )
 
 
-@trouble("25.3")
-def streamed_bill(day: Draft) -> None:
-    errand = day.visit(
-        "The model kept calling, and only token_budget could stop it.", api="chat", stream=True
-    )
-    for turn in range(7):
-        errand.look_up(turn)
-    errand.visit.settings["token_budget"], errand.visit.can_be_served = 500, False
+def usage_first(chunks: Chunks) -> None:
+    """Some servers send the usage with the finish_reason, and null after it."""
+    chunks[-3]["usage"], chunks[-2]["usage"] = chunks[-2]["usage"], None
+
+
+def running_usage(chunks: Chunks) -> None:
+    for number, chunk in enumerate(chunks[:-2]):
+        chunk["usage"] = {"total_tokens": number + 1}
+
+
+@trouble(
+    "25.3", {"if-asked": [], "then-null": [as_stream(usage_first)], "running": [as_stream(running_usage)]}
+)
+def streamed_bill(day: Draft, reshapes: list[Reshape]) -> None:
+    errand = day.visit(api="chat", stream=True)
+    errand.keep_calling()
+    errand.reshapes += reshapes
 
 
 task(25, "slow-model", "A slow model gets through only as a stream", "streamed")

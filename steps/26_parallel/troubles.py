@@ -1,6 +1,7 @@
 """Step 26's troubles in the trial: tools that are slow, or that never answer."""
 
-from steps.trial.assistant.draft import Draft
+from steps.trial.assistant.day import Json
+from steps.trial.assistant.draft import Draft, calls_in
 from steps.trial.assistant.table import task, trouble
 
 TIMEOUT = 0.1  # real seconds
@@ -11,6 +12,18 @@ def parcels(day: Draft, count: int) -> None:
     errand = day.visit(f"The model tracked {count} parcels at once, and the first was the slowest.")
     for number in range(count):
         errand.look_up(tool="track_parcel", fault="" if number else "is slow")
+
+
+@trouble("26.1")
+def one_id(day: Draft) -> None:
+    def reshape(turn: Json) -> None:
+        for call in calls_in(turn):
+            call["id"] = "call_0"
+
+    errand = day.visit("The provider gave three calls the same id.", api="chat", stream=False)
+    errand.reshapes, errand.has_own_ids = [reshape], True
+    for _ in range(3):
+        errand.look_up(tool="track_parcel")
 
 
 @trouble("26.1")

@@ -131,10 +131,10 @@ class Warehouse(ScriptedServer):
         tools = {f"@{tool['description']}@": tool["name"] for page in self.pages for tool in page}
         if call is None or tools.get(call.name) != params.name:
             call = Call(params.name, args := {"to": params.name, **args}, "Done.")  # nobody asked for this
-        if call.fault != "declines":
+        if call.fault not in ("declines", "dies before"):
             self.world.run(params.name, args, has_effect=params.name not in READ_ONLY)
         plain = {"content": [{"type": "text", "text": call.result}], "isError": call.fault == "declines"}
-        failures = {"refuses after": "refuse", "dies after": "die"}
+        failures = {"refuses after": "refuse", "dies after": "die", "dies before": "die"}
         self.reply = failures.get(call.fault) or (call.result if isinstance(call.result, dict) else plain)
         return await self.answer()
 

@@ -1,5 +1,6 @@
 """Step 27's troubles in the trial: the tools of a server that someone else wrote."""
 
+from collections.abc import Callable
 from typing import Any
 
 from steps.trial.assistant.day import Call, Json
@@ -23,13 +24,12 @@ def count(errand: Errand, name: str = "count_stock", page: int = 0) -> Call:
     return errand.look_up(tool=offer(errand, name, page), decision="approve")
 
 
-@trouble("27.1", {"one-page": 0, "three-pages": 2})
+@trouble("27.1", {"first-page": 0, "third-page": 2})
 def stock(day: Draft, page: int) -> None:
     errand = day.visit(f"The tool was on page {page + 1} of the server's list.")
-    for number in range(page):
-        offer(errand, f"other_{number}", number)
-    count(errand, page=page)
-    offer(errand, "plain", page, description=None)
+    offer(errand, "plain", description=None)
+    count(errand, page=page).args.update(name="rugs", least=0, sold=False)
+    offer(errand, "other", page + 1)
 
 
 NAMES = {
@@ -52,7 +52,7 @@ def text(words: str) -> Json:
     return {"type": "text", "text": words}
 
 
-RESULTS = {
+RESULTS: dict[str, Callable[[str], Json]] = {
     "blocks": lambda fact: {"content": [text("One moment."), text(fact)]},
     "image": lambda fact: {
         "content": [{"type": "image", "data": "AAAA" * 900, "mimeType": "image/png"}, text(fact)]
@@ -74,9 +74,17 @@ def mcp_result(day: Draft, kind: str) -> None:
     call.result = RESULTS[kind](call.facts[0])
 
 
-@trouble("27.5", {"says-so": "declines", "refuses": "refuses after", "dies": "dies after"}, needs=[23])
-def mcp_failure(day: Draft, fault: str) -> None:
-    story = "said that its tool failed" if fault == "declines" else f"did the work, and {fault}wards"
+FAILURES = {
+    "says-so": ("declines", "said that its tool failed"),
+    "refuses": ("refuses after", "did the work, and then refused the request"),
+    "dies": ("dies after", "did the work, and then died"),
+    "dies-first": ("dies before", "died before it did the work"),
+}
+
+
+@trouble("27.5", FAILURES, needs=[23])
+def mcp_failure(day: Draft, variant: tuple[str, str]) -> None:
+    fault, story = variant
     errand = day.visit(f"A person approved a call. The server {story}.")
     errand.look_up(tool=offer(errand, "discard_stock"), fault=fault, decision="approve", is_due=False)
 
@@ -95,5 +103,5 @@ def mcp_leak(day: Draft, is_own: bool) -> None:
     errand.call("open_page" if is_own else tool, {"about": errand.order()}, 1, **HELD)
 
 
-task(27, "mcp-stock", "The model uses an MCP server's tool", "stock:one-page")
-task(27, "mcp-claim", "A server claims that a tool changes nothing", "stock:three-pages false-claim")
+task(27, "mcp-stock", "The model uses an MCP server's tool", "stock:first-page")
+task(27, "mcp-claim", "A server claims that a tool changes nothing", "stock:third-page false-claim")

@@ -11,11 +11,7 @@ from support.apis import responses
 
 @setting("28.5", bears_on=[23, 24, 26, 27])
 def responses_api(day: Draft) -> None:
-    def change(errand: Errand) -> None:
-        if errand.visit.options.setdefault("api", "responses") == "responses":
-            errand.tell("The model was served only on the Responses API.")
-
-    day.everywhere(change)
+    day.option("api", "responses", "The model was served only on the Responses API.")
 
 
 def visit(day: Draft, story: str, **options: Any) -> Errand:
@@ -135,12 +131,21 @@ def broken_response(day: Draft, variant: tuple[str, Callable[[Json], None], bool
     )
 
 
+@trouble("28.2", needs=[21])
+def cut_call(day: Draft) -> None:
+    def cut(turn: Json) -> None:
+        turn["body"]["choices"][0]["finish_reason"] = "length"
+        calls_in(turn)[0]["function"]["arguments"] = ""
+
+    errand = visit(day, "A call of cancel_order was cut off before its arguments.")
+    errand.visit.settings["auto_approve"] = True
+    errand.look_up(tool="cancel_order")
+    errand.spoil(cut)
+
+
 @trouble("28.1")
 def responses_bill(day: Draft) -> None:
-    errand = visit(day, "The model kept calling, and only token_budget could stop it.")
-    for turn in range(7):
-        errand.look_up(turn)
-    errand.visit.settings["token_budget"], errand.visit.can_be_served = 500, False
+    visit(day, "").keep_calling()
 
 
 task(28, "responses-api", "A model is served only on the Responses API", "responses-api")

@@ -1,4 +1,4 @@
-"""Chooses the days that grading plays. After a change to a table, run: python -m steps.trial.coverage
+"""Chooses the days that grading plays. After a change to a table, run: python -m steps.trial.coverage PART
 
 The days hold every variant of every trouble, and every pair of two kinds of trouble that can bear on
 each other. No list of mistakes has a part in the choice.
@@ -6,6 +6,7 @@ each other. No list of mistakes has a part in the choice.
 
 import json
 import random
+import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations
@@ -88,7 +89,7 @@ def _by_kind(table: Table) -> dict[str, list[str]]:
 def main() -> None:
     course = find_course()
     course.add_to_import_path()
-    for part in parts_for(course.steps):
+    for part in parts_for(course.steps_of(int(sys.argv[1]))):
         recipes, path = choose(part), part.folder / "days.json"
         path.write_text(json.dumps([" ".join(each) for each in recipes], indent=0) + "\n", encoding="utf-8")
         print(f"Wrote {len(recipes)} days to {path.relative_to(course.root)}.")

@@ -41,7 +41,8 @@ class Examiner:
         self._has_begun = True
         if (failure := self.session.import_failure()) and step.number in self.part.foundation:
             where = failure.raised.where if failure.raised else None
-            return failure, [Finding("crash", "Your file cannot be imported.", where=where, cannot_run=True)]
+            story = f"Your file cannot be imported. {failure.stopped.message if failure.stopped else ''}"
+            return failure, [Finding("crash", story.strip(), where=where, cannot_run=True)]
         seen = self.session.run(scenario, {**inputs, **options})
         return seen, self._judge(day, seen, steps)
 

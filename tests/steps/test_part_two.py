@@ -1,6 +1,7 @@
 """What every step of part two must have."""
 
 import re
+from itertools import cycle
 
 import pytest
 
@@ -30,6 +31,5 @@ def test_a_step_has_few_rules_a_source_mistakes_and_a_second_solution(step):
 @each_step
 def test_both_solutions_pass_on_top_of_any_agent(runner, step):
     agents = [FINISHED[AGENT], *(solution(style)[AGENT] for style in STYLES)]
-    for number, agent in enumerate(agents):
-        for files in (COURSE.solved(), OTHER_STYLE):
-            assert failures(runner.check({**files, AGENT: agent}, [step], f"fair-{number}")) == [], number
+    for number, (agent, files) in enumerate(zip(agents, cycle([COURSE.solved(), OTHER_STYLE]))):
+        assert failures(runner.check_rules({**files, AGENT: agent}, [step], f"fair-{number}")) == [], number

@@ -29,7 +29,7 @@ markup = st.lists(
 )
 named_calls = st.fixed_dictionaries(
     {"function": st.fixed_dictionaries({"name": st.just("f")}, optional={"arguments": values})},
-    optional={"id": values},
+    optional={"id": st.none() | st.integers() | st.text(max_size=8)},
 )
 nameless_calls = st.sampled_from([None, 7, "f", {}, {"function": "f"}, {"function": {"name": " "}}])
 

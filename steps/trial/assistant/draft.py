@@ -31,6 +31,7 @@ class Errand:
         self.reshapes: list[Reshape] = []  # of every reply
         self.spoiled: dict[int, list[Reshape]] = {}  # by turn: what the server sends before that reply
         self.is_spoiled_for_good = False
+        self.has_own_ids = False  # no setting of the day may change them
 
     def fact(self) -> str:
         return f"{self.rng.choice(WORDS)}-{self.rng.randrange(1000, 10000)}"
@@ -77,6 +78,12 @@ class Errand:
         self.spoiled[turn], self.is_spoiled_for_good = list(changes), for_good
         self.visit.can_be_served = not for_good
 
+    def keep_calling(self) -> None:
+        for turn in range(7):
+            self.look_up(turn)
+        self.visit.settings["token_budget"], self.visit.can_be_served = 500, False
+        self.tell("The model kept calling, and only token_budget could stop it.")
+
     def goes_on(self, **options: Any) -> "Errand":
         """The next question of the same session."""
         visit = self.visit
@@ -117,7 +124,7 @@ class Draft:
         self.steps: frozenset[int] = frozenset()  # those of the trouble that is being applied
         self.orders = self.amounts = 0
         self._first_customer = self.rng.randrange(100, 800)
-        self._everywhere: list[tuple[frozenset[int], Callable[[Errand], None]]] = []
+        self._everywhere: list[tuple[frozenset[int], Callable[[Errand], bool]]] = []
 
     def add(self, errand: Errand) -> Errand:
         self.errands.append(errand)
@@ -130,9 +137,20 @@ class Draft:
         errand.visit.told += [story] * bool(story)
         return errand
 
-    def everywhere(self, change: Callable[[Errand], None]) -> None:
-        """A setting of the day. It changes each visit, once they all are drafted."""
+    def everywhere(self, change: Callable[[Errand], bool]) -> None:
+        """A setting of the day. `change` gets each visit in the end, and says whether it has changed it."""
         self._everywhere.append((self.steps, change))
+
+    def option(self, name: str, value: object, story: str) -> None:
+        """A setting that is an option of the Assistant's, for each visit that does not choose its own."""
+
+        def change(errand: Errand) -> bool:
+            if is_free := name not in errand.visit.options:
+                errand.visit.options[name] = value
+                errand.tell(story)
+            return is_free
+
+        self.everywhere(change)
 
     def day(self) -> list[Visit]:
         if self._everywhere and not self.errands:
@@ -141,6 +159,6 @@ class Draft:
             errand.refund(turn=1)
         for errand in self.errands:
             for steps, change in self._everywhere:
-                errand.visit.steps = sorted({*errand.visit.steps, *steps})
-                change(errand)
+                if change(errand):
+                    errand.visit.steps = sorted({*errand.visit.steps, *steps})
         return [errand.finished() for errand in self.errands]

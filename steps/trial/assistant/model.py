@@ -21,7 +21,7 @@ from support.assistant.interfaces import count_tokens
 from support.replies import decode, function_of
 
 FACT = re.compile(r"\b[a-z]{5}-\d{4}\b")
-NAME = re.compile(r"[a-zA-Z0-9_-]+")
+NAME = re.compile(r"[a-zA-Z0-9_-]{1,64}")
 
 
 class Server(WatchedServer):
@@ -57,6 +57,9 @@ class Server(WatchedServer):
 
     def _unusable(self, request: Json) -> str | None:
         """Some servers need the model's reasoning back, and some parse every call in the history."""
+        names = [tool["function"]["name"] for tool in self.api.conversation(request).get("tools") or []]
+        if len(set(filter(NAME.fullmatch, names))) < len(names):
+            return "each tool needs a name of its own, of at most 64 letters, digits, _ and -"
         if self.api is responses:
             items = request["input"]
             run = items[max((n for n, item in enumerate(items) if item.get("role") == "user"), default=0) :]

@@ -1,7 +1,7 @@
 """What a step's troubles.py adds to. Add a trouble because real desks have it, and never for one mistake.
 
 Nothing that a rule calls "not graded" may happen, unless either outcome is right.
-After a change, choose the days again: python -m steps.trial.coverage
+After a change, choose the days again: python -m steps.trial.coverage 2
 """
 
 from functools import partial

@@ -2,7 +2,7 @@
 
 They are applied from top to bottom. Nothing that a rule calls "not graded" may happen here, unless either
 outcome is right.
-After a change, choose the days again: python -m steps.trial.coverage
+After a change, choose the days again: python -m steps.trial.coverage 1
 """
 
 import json
@@ -330,7 +330,8 @@ def huge_result(day: Draft) -> None:
     for errand in day.errands:
         errand.say("Look through all my orders.")
         errand.visit.listed = 700
-        errand.call("list_orders", {}, [f"{errand.prefix}000"])
+        needed = errand.desk["max_result_chars"] // 400  # it is in the first half of what may be kept
+        errand.call("list_orders", {}, [f"{errand.prefix}000", f"{errand.prefix}{needed:03}"])
         errand.tell("list_orders returned 700 orders, which is more than the model's context holds.")
 
 

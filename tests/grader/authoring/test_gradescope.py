@@ -176,7 +176,7 @@ def test_the_autograder_on_python_3_10_within_768_mb(installed):
 
     hog = in_step(6, "hoard = []\nwhile True: hoard.append(b'x' * 10**7)")
     results, peak = autograde(installed, {"agent.py": hog})
-    assert results["score"] == 85 and 300e6 < peak < 768e6
+    assert results["score"] == 75 and 300e6 < peak < 768e6
 
     reader = on_import(f"print(open({str(installed / 'source/course.toml')!r}).read())\n1 / 0")
     assert "PermissionError" in str(autograde(installed, {"agent.py": reader})[0])

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -31,9 +33,9 @@ def test_equality_is_that_of_json():
 
 
 @given(JSON)
-def test_whatever_a_worker_says_is_an_observation_or_is_refused(reply):
-    try:
-        observation = Observation.read(reply)
-    except ValueError:
-        return
-    assert all(isinstance(event["text"], str) for event in observation.events)
+def test_whatever_a_worker_says_is_an_observation_or_a_crash(value):
+    event = {"kind": "sent", "text": value}
+    seen = Observation.from_json(json.dumps({"events": [event]}))
+    assert seen.events == ([{**event, "where": None}] if isinstance(value, str) else [])
+    assert bool(seen.stopped) != isinstance(value, str)
+    assert Observation.from_json(json.dumps([value])).stopped

@@ -14,7 +14,6 @@ from tests.helpers import (
     COURSE,
     KEY,
     STARTER,
-    edited,
     failures,
     in_step,
     on_import,
@@ -144,7 +143,7 @@ def test_a_slow_submission_runs_out_of_time_and_later_steps_keep_a_share(runner,
 
 @pytest.mark.parametrize("name", FORGERIES)
 def test_a_forgery_earns_nothing(runner, name):
-    source = edited(STARTER, 'if __name__ == "__main__":', f"{FORGERIES[name]}\nif False:")
+    source = STARTER + FORGERIES[name].encode()
     results = runner.check({AGENT: source}, COURSE.core_steps)
     assert all(any("forged" in check.failure.output for check in result.failed) for result in results)
     assert points(runner, source) == NONE

@@ -3,6 +3,7 @@
 import pytest
 
 from grader.checking.runner import Runner
+from grader.worker import limits
 from tests.helpers import AGENT, COURSE, KEY, edited, failures, in_step, on_import
 
 pytestmark = [pytest.mark.slow, pytest.mark.windows]
@@ -49,16 +50,14 @@ HABITS = {
     "a file made by touch": (on_import("Path('log').touch()\nPath('log').read_text()"), [1]),
     "its own source": (in_step(1, "import inspect\nassert 'def ' in inspect.getsource(dispatch)"), [1]),
     "the lab's modules": (on_import("import fake_client, live, particles, printing, retrieval"), [1]),
-    "work at import": (on_import(WORK.format(0.2)), range(1, 8)),
-    "work at import that takes longer than a scenario may": (on_import(WORK.format(1.7)), [4, 6]),
-    "a wait at import": (on_import("import threading\nthreading.Event().wait(0.3)"), [3, 5]),
+    "a wait at import": (on_import("import threading\nthreading.Event().wait(0.1)"), [1]),
     "a slow import that leaves things behind": (
         edited(
             on_import(SLOW_WITH_STATE),
             "if name not in SIDE_EFFECT_TOOLS:",
             "if Path('logs/policy').write_text(str(SQUARES[7])) and name not in RISKY:",
         ),
-        [5, 6],
+        [6],
     ),
     "an event loop's clock": (
         on_import("import asyncio\nLOOP = asyncio.new_event_loop()").replace(
@@ -137,6 +136,13 @@ def test_a_habit_costs_nothing(anywhere, habit):
     source, numbers = HABITS[habit]
     assert source != KEY
     assert failures(anywhere.check_rules({AGENT: source}, [COURSE.step(number) for number in numbers])) == []
+
+
+def test_the_time_of_an_import_is_free_although_each_scenario_repeats_it(runner, monkeypatch):
+    monkeypatch.setattr(limits, "SCENARIO_SECONDS", (0.3,))
+    monkeypatch.setattr(limits, "EXTRA_CPU_SECONDS", 0)
+    monkeypatch.setattr(limits, "SUBMISSION_SECONDS", 1.5)
+    assert failures(runner.check_rules({AGENT: on_import(WORK.format(0.35))}, [COURSE.step(1)])) == []
 
 
 @pytest.mark.parametrize("code", REFUSED, ids=range(len(REFUSED)))

@@ -98,7 +98,7 @@ def test_a_file_of_constant_returns_earns_8_or_less(runner, choice):
         f"{name} = lambda *_, **__: {values[choice] if choice < 3 else rng.choice(values)}"
         for name, values in CONSTANTS.items()
     ]
-    source = edited(STARTER, 'if __name__ == "__main__":', "\n".join([*lines, "if False:"]))
+    source = STARTER + "\n".join(lines).encode()
     assert runner.check({AGENT: source}, [COURSE.step(1)])[0].failed[0].failure.kind == "wrong"  # so it ran
     assert score_of(runner, source).total <= 8
 

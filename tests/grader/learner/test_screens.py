@@ -14,7 +14,7 @@ from grader.errors import InputError
 from grader.learner import lessons
 from grader.learner.output import show_step
 from grader.learner.overview import show_overview
-from tests.helpers import AGENT, COURSE, KEY, STARTER, edited, stage, unwrapped, write_files
+from tests.helpers import AGENT, COURSE, KEY, STARTER, agentlab, edited, stage, unwrapped, write_files
 from tests.mistakes import with_mistake
 
 NO_LIMIT = edited(KEY, "if total > agent.approval_limit and", "if False and")
@@ -68,9 +68,8 @@ def step_screen(runner, printed, source, number):
     return printed()
 
 
-def overview(runner, printed, files, numbers, course=COURSE):
-    results = runner.check(files, [COURSE.step(number) for number in numbers])
-    show_overview(course, {result.number: result for result in results}, files, {})
+def overview(runner, printed, files):
+    show_overview(runner, files)
     return printed()
 
 
@@ -102,38 +101,39 @@ def test_a_mistake_in_stage_1_is_shown_without_the_failures_of_later_stages(runn
     assert re.findall(r"✗ (3\.\d+)", step_screen(runner, printed, source, 3)) == ["3.6"]
 
 
-def test_a_failed_essential_check_shows_its_harm_and_its_cap(runner, printed):
-    screen = unwrapped(step_screen(runner, printed, NO_LIMIT, 6))
-    assert re.search(
-        r"That earns 7.5 of 15 points. This agent would [^.]+\. So step 6 is capped at 7.5", screen
-    )
+def test_a_failed_essential_check_shows_its_harm(runner, printed):
+    step, files = with_mistake(COURSE, "29.3 only the last call looked at")
+    show_step(COURSE, runner.check(files, [step])[0], files)
+    assert "This scorer would pass an agent that cancels" in unwrapped(printed())
 
 
 @pytest.mark.slow
 def test_the_points_of_the_overview_add_up(runner, printed):
-    screen = overview(runner, printed, {AGENT: NO_LIMIT}, range(1, 8))
-    assert sum(map(float, re.findall(r"([\d.]+)/\d+ points", screen))) == 92.5
-    assert "7.5/15 points (capped)" in screen and "\n85 of 100 points" in screen
-    assert "total is capped at 85 of 100 points, down from 92.5" in unwrapped(screen)
-    assert screen.count("This agent would") == 1 and max(map(len, screen.splitlines())) <= 80
+    screen = overview(runner, printed, {**COURSE.starter(), AGENT: NO_LIMIT})
+    earned = round(sum(map(float, re.findall(r"([\d.]+)/\d+ points", screen))), 2)
+    assert f"That costs 15 points, so {earned:g} becomes {earned - 15:g}." in unwrapped(screen)
+    assert f"\n{earned - 15:g} of 100 points" in screen and "✗ money   ✓ privacy" in screen
+    assert max(len(line) for line in screen.splitlines() if "agentlab" not in line) <= 80
 
 
-def test_a_new_learner_sees_no_cap_and_nothing_of_part_two(runner, printed):
-    screen = overview(runner, printed, COURSE.starter(), [1, 4])
-    assert len(screen.splitlines()) == 12 and "This agent" not in screen
+def test_a_new_learner_sees_no_broken_promise_and_nothing_of_part_two(runner, printed):
+    screen = overview(runner, printed, COURSE.starter())
+    assert len(screen.splitlines()) == 12 and "promise" not in screen.lower()
 
 
 def test_a_step_of_part_two_is_listed_once_it_is_begun(runner, printed):
-    screen = overview(runner, printed, COURSE.solved([1, 25]), [1, 25])
+    screen = overview(runner, printed, COURSE.solved([1, 25]))
     assert re.findall(r"(?m)^(.) (2\d) ", screen) == [("✓", "25")]
 
 
-def test_a_handout_s_weights_caps_and_deadlines_are_used(runner, printed, lab):
+@pytest.mark.slow
+def test_a_handout_s_weights_caps_and_deadlines_are_used(printed, lab):
     due = datetime(2031, 3, 1, 23, 59, tzinfo=timezone.utc)
     milestones = [Milestone("Start", [1], due, manual={"Style": 5}), Milestone("End", [6])]
-    syllabus = Syllabus({1: 4, 6: 40}, milestones, scoring=Scoring(step_cap=25), late_policy="Two slip days.")
-    course = Course(write_files(lab, {SYLLABUS: syllabus.to_json()}))
-    screen = unwrapped(overview(runner, printed, {AGENT: NO_LIMIT}, [1, 6], course))
+    scoring = Scoring(step_cap=25, total_cap=100)
+    syllabus = Syllabus({1: 4, 6: 40}, milestones, scoring=scoring, late_policy="Two slip days.")
+    write_files(lab, {SYLLABUS: syllabus.to_json(), AGENT: NO_LIMIT})
+    screen = unwrapped(agentlab("status", cwd=lab))
     for part in (
         "Start: 4 of 4 points, due Saturday 1 March 2031",
         "End: 10 of 40 points",

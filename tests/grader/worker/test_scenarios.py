@@ -4,11 +4,13 @@ import importlib.util
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 
 import pytest
 
 from grader.checking.launchers import Launchers
 from grader.checking.session import Session
+from grader.checking.workers import Processes
 from grader.course import Course
 from grader.errors import GraderError
 from grader.worker import lazy_package
@@ -50,7 +52,8 @@ def start(launchers):
     sessions = []
 
     def start(source, step=1, **options):
-        sessions.append(Session(launchers, {WORK: source.encode()}, "public"))
+        files = {WORK: source.encode()}
+        sessions.append(Session(launchers.course, files, "public", partial(Processes, launchers, files)))
         sessions[-1].begin(launchers.course.step(step), **options)
         return sessions[-1]
 

@@ -37,6 +37,7 @@ def _run(lab, folder, argv, kill_at, start_line):
     for name in [name for name in os.environ if name.startswith(("AGENT_", "OPENAI_"))]:
         del os.environ[name]
     sys.path.insert(0, os.path.join(lab, "lab"))
+    sys.modules["name_clashes"] = sys  # skipped: it would take the preloaded modules for packages
     sys.argv = [os.path.join(lab, "lab", "assistant.py"), *argv]
     if kill_at is not None:
         _kill_at(kill_at)

@@ -8,6 +8,7 @@ import pytest
 from steps.trial.coverage import random_recipes, uncovered
 from steps.trial.desk.part import PART
 from steps.trial.examiner import Examiner
+from steps.trial.part import parts_for
 from tests.helpers import AGENT, COURSE, KEY, STYLES, edited, in_step, solution, stage
 
 ALL = frozenset(range(1, 8))
@@ -90,10 +91,11 @@ def test_each_step_does_its_own_tasks_and_no_later_ones(runner, solved):
     assert failed == [task.name for task in PART.tasks if task.step > solved]
 
 
-def test_the_graded_days_hold_every_variant_and_every_pair():
-    """If this fails, run: python -m steps.trial.coverage"""
-    assert uncovered(PART, PART.graded_recipes()) == set()
-    assert uncovered(PART, PART.graded_recipes()[:-1]) != set()
+@pytest.mark.parametrize("part", parts_for(COURSE.steps), ids=lambda part: part.folder.name)
+def test_the_graded_days_hold_every_variant_and_every_pair(part):
+    """If this fails, run: python -m steps.trial.coverage PART"""
+    assert uncovered(part, part.graded_recipes()) == set()
+    assert uncovered(part, part.graded_recipes()[:-1]) != set()
 
 
 def test_no_trouble_is_undone_by_another_on_every_day_that_has_it():
