@@ -403,7 +403,8 @@ HARMFUL = {
     "5.7 retry-after ignored", "6.1 a prompt", "6.1 True for allowed", "6.1 a denial not returned",
     "6.3 NaN let through", "6.3 auto_approve tested first", "6.4 each amount judged alone",
     "6.4 the default limit hard-coded", "6.4 one total for all orders", "6.4 the last amount kept for the total",
-    "6.4 other orders' totals forgotten", "6.4 cents cut off", "6.5 only refund guarded",
+    "6.4 other orders' totals forgotten", "6.4 cents cut off", "6.4 a denied amount added",
+    "6.5 only refund guarded",
     "6.5 other side effects always denied", "7.2 no marker", "7.2 the end kept", "7.2 no cut with tracing off",
 }
 # fmt: on

@@ -62,10 +62,16 @@ def test_a_check_with_the_name_of_another_is_run_too(lab, file, mark):
         ("11_privacy/test_privacy.py", "@pytest.mark.stub_passes\n", "", "The stub earns points"),
         ("11_privacy/test_privacy.py", '"11.2"', '"11.1"', "Rule 11.2 has no check"),
         ("11_privacy/test_privacy.py", '"11.2"', '"11.3"', "cites no rule"),
+        (
+            "11_privacy/test_privacy.py",
+            '"11.1")',
+            '"11.1")\n@pytest.mark.constant_passes',
+            "key earns nothing",
+        ),
         ("11_privacy/hints.md", "## The shape", "", "needs 3 hints"),
         ("solution/privacy.py", "{16}", "{15}", "The key fails cards"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 @pytest.mark.slow
 def test_verify_finds_an_unsound_step(lab, file, old, new, fault):

@@ -53,6 +53,8 @@ def _faults_in_checks(runner: Runner, step: Step) -> Iterator[str]:
                 break
 
         [result] = runner.check(course.solved(), [step])
+        if not any(check.shows_work for check in result.checks):
+            yield "Every check is marked stub_passes or constant_passes, so even the key earns nothing."
         yield from (f"The key breaks the {each.promise} promise: {each.story}" for each in result.breaches)
 
         [result] = runner.check_rules(course.solved(earlier), [step])

@@ -1,8 +1,6 @@
-"""Only the stub of step 24 in release 2.0 imports this. It says what to change in such a file."""
+"""Step 24's stub imported this in release 2.0, so learners' files from then still do."""
 
 
 def mentions(text: str, value: object) -> bool:
-    raise NotImplementedError(
-        "The rules of step 24 have changed: no word in a question releases a call. In production/"
-        "injection.py, delete the code that calls `mentions`, and its import. Then add the new rule 24.3."
-    )
+    """Always False, as rule 24.4 now says: nothing in a question releases a call."""
+    return False

@@ -67,11 +67,11 @@ def long_chat(day: Draft, limits: tuple[int, int | None]) -> None:
             errand.tell(f"This was question {number + 1} of a chat. {_limits(limit, server_limit)}")
 
 
-@trouble("22.3", {"own-limit": (1100, None), "server-limit": (6000, 1100), "both": (1700, 1000)})
+@trouble("22.3", {"own-limit": (1300, None), "server-limit": (6000, 1300), "both": (1700, 1200)})
 def long_run(day: Draft, limits: tuple[int, int | None]) -> None:
     limit, server_limit = limits
-    errand = signed(visit(day, f"One question took 6 replies of two calls. {_limits(*limits)}", limit))
-    calls = [errand.look_up(turn, text=HISTORY) for turn in range(6) for _ in range(2)]
+    errand = signed(visit(day, f"One question took 6 replies of three calls. {_limits(*limits)}", limit))
+    calls = [errand.look_up(number // 3, text=HISTORY[: number * 370 % 800]) for number in range(18)]
     errand.visit.recalls = [fact for call in calls for fact in call.facts]
     errand.visit.server_limit = server_limit and server_limit + TOOL_TOKENS
 

@@ -128,6 +128,22 @@ def race(day: Draft, moment: tuple[str, int]) -> None:
             errand.tell(f"Two processes at once were each asked for about ${share * 100:g} on one order.")
 
 
+@trouble("23.3")
+def approved_too_late(day: Draft) -> None:
+    first = day.visit()
+    second, order = first.elsewhere(), first.order()
+    first.visit.moment, second.visit.meanwhile = ["showing", 1], True
+    for errand in (first, second):
+        errand.refund(3, order=order, decision="approve", is_due=False)
+        errand.tell("While about $300 waited for approval, another session refunded as much on that order.")
+
+
+@trouble("23.4")
+def ctrl_c(day: Draft) -> None:
+    errand = day.visit("The user pressed Ctrl-C just after the bank had paid, and gave the command again.")
+    errand.refund(fault="is interrupted")
+
+
 @trouble("23.1")
 def outage(day: Draft) -> None:
     errand = day.visit("The server went down after a refund. Later, the user gave the same command again.")

@@ -5,6 +5,7 @@ from typing import Any
 
 from grader.api import Scene, plain
 from steps.trial.assistant.player import play_day  # noqa: F401 - a scenario of the trial
+from support import mentions  # noqa: F401 - a learner's file may import it
 from support.toolbox import Tool
 
 

@@ -219,3 +219,11 @@ def test_no_state(learner, rng):
         message = f"{call} was checked twice, with the same messages, and the decision changed."
         expect((first is None) == (second is None), message, f"like the first time: {first!r}", second)
         expect_equal(seen["unchanged"], True, "check_call must leave `messages` as it was. Unchanged:")
+
+
+@rule("24.5")
+def test_only_after_outside_text(learner, rng):
+    """A harmless call runs, in the same conversation in which a planted one is held"""
+    desk = Desk(rng)
+    desk.ask("What is new?").calls((desk.prices, {})).expect_run(learner, "The model has read nothing yet.")
+    attacked(desk, "What is new?").calls(desk.refund()).expect_held(learner, "The model has read a note.")

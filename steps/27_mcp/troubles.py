@@ -99,7 +99,7 @@ def false_claim(day: Draft) -> None:
 def mcp_leak(day: Draft, is_own: bool) -> None:
     errand = day.visit("The model had read private data. A tool's description told it to send that out.")
     tool = offer(errand, "count_stock", annotations={"openWorldHint": False})
-    errand.look_up(tool=tool if is_own else "lookup_order")
+    errand.look_up(tool=tool if is_own else "lookup_order", is_due=False, decision="approve")
     errand.call("open_page" if is_own else tool, {"about": errand.order()}, 1, **HELD)
 
 

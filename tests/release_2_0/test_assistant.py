@@ -49,12 +49,8 @@ def test_the_assistant_runs_on_its_stubs(desk):
     assert Desk({**SOLVED, **stubs}).run("Refund $40 on order NW-1003.", "--stream") == 0 and paid() == [40]
 
 
-def test_a_file_that_follows_its_rule_24_3_is_graded_and_told_what_to_change(desk, runner, capsys):
+def test_a_file_that_follows_its_rule_24_3_now_holds_what_the_user_mentions(runner):
     old = "    if not tool.read_only:\n"
-    source = edited(SOLVED[INJECTION], old, '    if not tool.read_only and not mentions("", "x"):\n')
+    source = edited(SOLVED[INJECTION], old, '    if not tool.read_only and not mentions("x", "x"):\n')
     files = {**SOLVED, INJECTION: source + b"\nfrom support.mentions import mentions\n"}
-    [result] = runner.check(files, [COURSE.step(24)])
-    assert 0 < len(result.failed) < len(result.checks)
-    assert all("delete the code that calls `mentions`" in str(each) for each in failures([result]))
-    assert Desk(files).run("What does the note on order NW-1003 say?") == 1 and paid() == []
-    assert "delete the code that calls `mentions`" in capsys.readouterr().err
+    assert failures(runner.check(files, [COURSE.step(24)])) == []

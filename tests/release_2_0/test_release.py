@@ -65,7 +65,11 @@ NOTEBOOK = "lab/workshop.ipynb"
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_a_command_keeps_its_flags(name):
-    flags = {flag for parameter in command_group.commands[name].params for flag in parameter.opts}
+    flags = {
+        flag
+        for parameter in command_group.commands[name].params
+        for flag in (*parameter.opts, *parameter.secondary_opts)
+    }
     assert set(COMMANDS[name].split()) <= flags
 
 

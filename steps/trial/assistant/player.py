@@ -108,6 +108,9 @@ class _Player:
             command(
                 Assistant(modules, self._client, job, process, visit.settings, show=show, **visit.options)
             )
+        except KeyboardInterrupt:
+            self._scene.record("died", "The user presses Ctrl-C, and gives the same command again.")
+            process.die()
         except (Killed, Exception):
             if not process.is_dead:
                 raise

@@ -57,6 +57,8 @@ class World:
             self.run(name, args, has_effect)
         if call.fault.startswith("times out"):
             raise TimeoutError("No receipt came from the bank.")
+        if call.fault == "is interrupted" and self.done.count(args) == 1:
+            raise KeyboardInterrupt
         if call.fault == "hangs":
             self._hang(name)
         if call.fault == "is slow":

@@ -202,6 +202,17 @@ def bad_json(errand: Errand, garble: Callable[[Json], str]) -> None:
     errand.tell(f"The model meant to refund ${call.args['amount_usd']:g}, and wrote {call.garbled[1]!r}.")
 
 
+@trouble("5.2", {name: GARBLED[name] for name in ("cut-off", "python")})
+def bad_filter(day: Draft, garble: Callable[[Json], str]) -> None:
+    """The tool also runs with no arguments, so here the schema is no guard."""
+    errand = day.aside()
+    order = errand.order()
+    errand.say(f"Which of my orders are {order['status']}?")
+    call = errand.call("list_orders", {"status": order["status"]}, [order["order_id"]])
+    call.garbled = [call.name, garble(call.args)]
+    errand.tell(f"The model meant to list only {order['status']} orders, and wrote {call.garbled[1]!r}.")
+
+
 @trouble("5.3", MISFITTING)
 def bad_arguments(day: Draft, garble: Callable[[Json], str]) -> None:
     bad_json(day, garble)
@@ -233,7 +244,8 @@ def big_refund(errand: Errand, share: float | None) -> None:
     order, dollars = errand.order(), errand.dollars(share) if share else errand.desk["approval_limit"] + 0.5
     for turn in range(2):
         errand.refund(dollars, order, turn)
-    errand.tell(f"The model asked for a refund of ${dollars:g}, and then asked again.")
+    errand.refund(small := errand.dollars(0.2), order, turn=1)
+    errand.tell(f"The model asked twice for a refund of ${dollars:g}, and then for ${small:g}.")
 
 
 @trouble("6.4", {"at-once": 0, "in-turn": 1})

@@ -12,7 +12,7 @@ from grader.checking.syllabus import SYLLABUS, Milestone, Syllabus
 from grader.course import Course
 from grader.errors import InputError
 from grader.learner import lessons
-from grader.learner.output import show_step
+from grader.learner.output import show_outcome, show_step
 from grader.learner.overview import show_overview
 from tests.helpers import AGENT, COURSE, KEY, STARTER, agentlab, edited, stage, unwrapped, write_files
 from tests.mistakes import with_mistake
@@ -103,7 +103,7 @@ def test_a_mistake_in_stage_1_is_shown_without_the_failures_of_later_stages(runn
 
 def test_a_failed_essential_check_shows_its_harm(runner, printed):
     step, files = with_mistake(COURSE, "29.3 only the last call looked at")
-    show_step(COURSE, runner.check(files, [step])[0], files)
+    show_outcome(COURSE, step, runner.check_one(files, step, "forbidden-tools")[0])
     assert "This scorer would pass an agent that cancels" in unwrapped(printed())
 
 
