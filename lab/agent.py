@@ -13,7 +13,7 @@ Every rule that is graded has a number, and is in a docstring below. In all of t
 """
 
 if __name__ == "__main__":
-    import name_clashes  # noqa: F401 - it names a file of yours that hides a package
+    import name_clashes  # it names a file of yours that hides a package
 
 import json
 import math

@@ -4,7 +4,7 @@ You may add helpers, print, and import from the standard library, anthropic and 
 """
 
 if __name__ == "__main__":
-    import name_clashes  # noqa: F401 - it names a file of yours that hides a package
+    import name_clashes  # it names a file of yours that hides a package
 
 import json
 import sys

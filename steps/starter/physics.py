@@ -5,7 +5,7 @@ You may add helpers, print, and import from the standard library.
 """
 
 if __name__ == "__main__":
-    import name_clashes
+    import name_clashes  # it names a file of yours that hides a package
 
 import math
 import sys
