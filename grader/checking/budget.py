@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from grader.course import Course, Step
-from grader.sandbox.exchange import Allowance, Answer
+from grader.sandbox.exchange import Allowance, WorkerReply
 from grader.worker import limits
 
 LEAST_SECONDS = 0.2
@@ -61,7 +61,7 @@ class Budget:
     def may_trace(self) -> bool:
         return self._tracing_left > 0
 
-    def charge_tracing(self, answer: Answer) -> None:
+    def charge_tracing(self, answer: WorkerReply) -> None:
         """Tracing only explains a failure, so it has a budget of its own and cannot change a score."""
         used = max(answer.usage.seconds / limits.TRACING_SECONDS, answer.size / limits.STEP_REPLY_BYTES)
         self._tracing_left -= used if answer.is_whole else 1.0
@@ -69,7 +69,7 @@ class Budget:
     def spend(self, seconds: float) -> None:
         self._seconds_left[self._part] -= seconds
 
-    def charge(self, answer: Answer, is_kept: bool) -> None:
+    def charge(self, answer: WorkerReply, is_kept: bool) -> None:
         self.spend(max(answer.usage.seconds - IMPORT_MARGIN * self._import_seconds, 0))
         self.room -= answer.size if is_kept else 0
         self._finished_scenarios += answer.is_whole

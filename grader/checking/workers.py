@@ -7,7 +7,7 @@ from grader.checking.launchers import Launchers
 from grader.course import Files, Step
 from grader.errors import GraderError
 from grader.sandbox.connection import Worker
-from grader.sandbox.exchange import Allowance, Answer, Request
+from grader.sandbox.exchange import Allowance, Request, WorkerReply
 from grader.sandbox.launcher import Launcher
 from grader.sandbox.machine import may_be_a_shortage
 from grader.worker import limits
@@ -33,7 +33,7 @@ class Processes:
             if worker.threads and launcher.forks:  # a thread that one step left must not slow the next
                 worker.close()
 
-    def run(self, request: Request, allowance: Allowance) -> Answer:
+    def run(self, request: Request, allowance: Allowance) -> WorkerReply:
         """An answer that the machine had no part in. Raises GraderError if there is none to be had."""
         launcher = self._launchers.of(self._step)
         while True:
@@ -68,7 +68,7 @@ class Processes:
         return self._running[launcher]
 
 
-def _may_be_the_machine(answer: Answer) -> bool:
+def _may_be_the_machine(answer: WorkerReply) -> bool:
     """Whether it failed in a way that a fault of the machine can also cause."""
     if answer.usage.limit_passed:
         return answer.usage.timed_out and answer.usage.blocked > answer.usage.cpu

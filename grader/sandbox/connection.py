@@ -8,7 +8,7 @@ import psutil
 from grader.errors import GraderError
 from grader.sandbox import machine
 from grader.sandbox.cores import share_a_core
-from grader.sandbox.exchange import Allowance, Answer, Request
+from grader.sandbox.exchange import Allowance, Request, WorkerReply
 from grader.sandbox.launcher import Launcher
 from grader.sandbox.observation import CRASHED, Fault, Observation
 from grader.sandbox.watchdog import Watchdog
@@ -40,7 +40,7 @@ class Worker:
         self.threads = 0  # that the learner's code has left running
         self._release_core = share_a_core(self._process.pid)
 
-    def ask(self, request: Request, allowance: Allowance, room: int) -> Answer:
+    def ask(self, request: Request, allowance: Allowance, room: int) -> WorkerReply:
         """`room` is the memory that the reply may take, once it is parsed."""
         self._watchdog.begin(allowance)
         self._send(json.dumps(request))
@@ -60,7 +60,7 @@ class Worker:
         seen = Observation.from_json(reply) if is_whole else Observation.of_fault(CRASHED)
         if usage.limit_passed:
             seen.stopped = Fault(usage.limit_passed, seen.stopped.where if seen.stopped else None)
-        return Answer(seen, usage, size if is_whole else 0, is_whole and not usage.limit_passed)
+        return WorkerReply(seen, usage, size if is_whole else 0, is_whole and not usage.limit_passed)
 
     def close(self) -> None:
         if self.alive:

@@ -37,7 +37,7 @@ class Usage:
 
 
 @dataclass
-class Answer:
+class WorkerReply:
     seen: Observation
     usage: Usage
     size: int = 0  # about how much of the grader's memory `seen` takes
@@ -49,6 +49,6 @@ class Workers(Protocol):
 
     def begin(self, step: Step) -> None: ...
 
-    def run(self, request: Request, allowance: Allowance) -> Answer: ...
+    def run(self, request: Request, allowance: Allowance) -> WorkerReply: ...
 
     def close(self) -> None: ...

@@ -12,7 +12,7 @@ from types import FrameType
 from typing import Any, NoReturn
 
 from grader.course import Files, Step
-from grader.sandbox.exchange import Allowance, Answer, Request, Usage
+from grader.sandbox.exchange import Allowance, Request, Usage, WorkerReply
 from grader.sandbox.observation import Observation
 from grader.worker.clock import VirtualClock
 from grader.worker.scene import Scene
@@ -32,7 +32,7 @@ class InProcess:
     def begin(self, step: Step) -> None:
         importlib.import_module(step.driver)  # before the clock is installed, as in a real worker
 
-    def run(self, request: Request, allowance: Allowance) -> Answer:
+    def run(self, request: Request, allowance: Allowance) -> WorkerReply:
         self._stopped = None
         scene = Scene(self.files, json.loads(json.dumps(request)), _installed_clock(), self.abort)
         reply = self.play(scene)
@@ -41,7 +41,7 @@ class InProcess:
         seen = Observation.from_json(json.dumps(reply))
         if seen.raised and seen.raised.type == "BdbQuit":
             raise KeyboardInterrupt
-        return Answer(seen, Usage(allowance))
+        return WorkerReply(seen, Usage(allowance))
 
     def play(self, scene: Scene) -> dict[str, Any]:
         """A subclass may set up streams, a folder and a timer around this, and add the "output"."""

@@ -20,11 +20,11 @@ from grader.classroom.reading.course_tables import (
     Deadline,
     Extension,
     Handout,
-    Milestone,
+    MilestoneTable,
     Name,
     Points,
     Rules,
-    Table,
+    TomlTable,
 )
 from grader.classroom.reading.review_sheet import RESERVED_HEADINGS
 from grader.classroom.stored.migrations import COURSE_FILE
@@ -43,7 +43,7 @@ PLAIN_WORDS = {
 }
 
 
-class CourseFile(Table):
+class CourseFile(TomlTable):
     format_version: int = COURSE_FILE.version
     title: str = "Agent Lab"
     seed: Name = PUBLIC_SEED
@@ -52,7 +52,7 @@ class CourseFile(Table):
     rules: Rules = {}
     manual: dict[Name, Points] = {}
     deadline: Deadline | None = None
-    milestones: list[Milestone] = []
+    milestones: list[MilestoneTable] = []
     extensions: list[Extension] = []
     adjustments: list[Adjustment] = []
     handout: Handout = Handout()

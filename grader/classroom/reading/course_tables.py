@@ -13,21 +13,21 @@ Points = Annotated[float, Field(ge=0, le=1e6)]
 Time = Annotated[datetime, Field(gt=datetime(1971, 1, 1), lt=datetime(3000, 1, 1))]
 
 
-class Table(BaseModel):
+class TomlTable(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
 
 
-class Caps(Table):
+class Caps(TomlTable):
     step: Percent = Scoring().step_cap
     total: Percent = Scoring().total_cap
 
 
-class RuleTable(Table):
+class RuleTable(TomlTable):
     weight: Points = 1
     essential: bool | None = None
 
 
-class Deadline(Table):
+class Deadline(TomlTable):
     due: Time | None = None  # each milestone may have its own
     time_zone: str | None = None
     grace_minutes: Points = 0
@@ -36,7 +36,7 @@ class Deadline(Table):
     slip_days: Annotated[int, Field(ge=0, le=1000)] = 0
 
 
-class Milestone(Table):
+class MilestoneTable(TomlTable):
     name: Name
     steps: Annotated[list[Name], Field(min_length=1)]
     due: Time | None = None
@@ -44,18 +44,18 @@ class Milestone(Table):
     manual: dict[Name, Points] | None = None
 
 
-class Handout(Table):
+class Handout(TomlTable):
     answers: list[Name] = []  # steps that are not graded, whose finished code students get
     add: list[Name] = []  # files, or patterns, from the top of the lab
 
 
-class Extension(Table):
+class Extension(TomlTable):
     student: Name
     due: Time
     milestone: Name | None = None
 
 
-class Adjustment(Table):
+class Adjustment(TomlTable):
     student: Name
     points: Annotated[float, Field(ge=-1e6, le=1e6)]
     reason: Name
