@@ -37,7 +37,7 @@ def expect_equal(actual: Any, expected: Any, message: str) -> None:
     path, actual, expected = difference
     if isinstance(actual, str) and isinstance(expected, str):
         actual, expected = _around_difference(actual, expected)
-    place = f" The first difference is at {path}." if path else ""
+    place = f" Only the first part that differs is shown: value{path}." if path else ""
     raise Mismatch(message + place, show(expected), show(actual))
 
 

@@ -1,6 +1,7 @@
 """Follows a check's clues to lines of the learner's file, and puts them in a failure."""
 
 import ast
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -35,6 +36,7 @@ class LearnerSource:
     def __init__(self, course: Course, rule: Rule, session: Session) -> None:
         self._course, self._rule, self._session = course, rule, session
         self._file = course.step(rule.step).file
+        self._files = [self._file, *(file for file in session.files if file not in course.files)]
 
     def text(self, file: str, numbers: list[int], numbered: bool) -> str:
         """The lines keep their indentation against each other, since that can be the mistake."""
@@ -54,19 +56,25 @@ class LearnerSource:
         if found.lacks_return and failure.actual == "None":
             cause = f"Is a `return` missing in {found.function}?"
             failure = replace(failure, message=f"{failure.message} {cause}")
-        if found.file != self._file or failure.kind not in ("wrong", "raised"):
+        if failure.kind not in ("wrong", "raised"):
             return failure
         # The mistake is often where a value was made, and not where it was used.
-        related = related_to(found.numbers, self._definitions, failure.actual or "")
-        return replace(failure, related=self.text(found.file, related, numbered=True))
+        related = related_to(found.numbers, self._definitions_in(found.file), failure.actual or "")
+        shown = self.text(found.file, related, numbered=True)
+        elsewhere = [
+            f"{file}:{each.first_line} has {each.name}, which this code uses"
+            for file, each in self._definitions
+            if file != found.file and re.search(rf"\b{each.name}\(", f"{code}\n{shown}")
+        ]
+        return replace(failure, related="\n".join(filter(None, [shown, *elsewhere])))
 
     def find(self, clue: Clue) -> Lines | None:
         if isinstance(clue, str | Skipped):
-            return next(filter(None, (self._matching(clue, each) for each in self._definitions)), None)
+            return next(filter(None, (self._matching(clue, *each) for each in self._definitions)), None)
         if isinstance(clue, Returned):
             return self._returned(clue)
         where = where_in(clue)
-        return Lines(where[0], [where[1]], where[2]) if where and where[0] == self._file else None
+        return Lines(where[0], [where[1]], where[2]) if where and where[0] in self._files else None
 
     def last_event(self) -> list[Event]:
         """That the rule's function caused. It is the clue where the check has none that fits."""
@@ -76,40 +84,50 @@ class LearnerSource:
     def _returned(self, clue: Returned) -> Lines | None:
         """Where `return helper()` only passes a None on, the helper's own line is given."""
         events = (event for event in self._session.returns_in(clue.seen) if event["kind"] == "return")
-        returns = [(at, event["text"]) for event in events if (at := where_in(event)) and at[0] == self._file]
+        returns = [
+            (at, event["text"]) for event in events if (at := where_in(event)) and at[0] in self._files
+        ]
         own = [index for index, (at, _) in enumerate(returns) if at[2] == clue.function][clue.nth :]
         if not own:
             return None
         (file, number, function), value = returns[own[0]]
         for earlier, earlier_value in reversed(returns[: own[0]]):
-            statement = return_at(number, self._definitions)
+            statement = return_at(number, self._definitions_in(file))
             returns_a_call = statement and isinstance(statement.value, ast.Call)
             if not (returns_a_call and earlier[2] in self._names and earlier_value == value == "None"):
                 break
             file, number, function = earlier
-        lacks_return = function in self._names and not may_return_at(number, self._definitions)
-        return Lines(file, with_its_branch(number, self._definitions), function, lacks_return)
+        definitions = self._definitions_in(file)
+        lacks_return = function in self._names and not may_return_at(number, definitions)
+        return Lines(file, with_its_branch(number, definitions), function, lacks_return)
 
-    def _matching(self, clue: str | Skipped, definition: Definition) -> Lines | None:
+    def _matching(self, clue: str | Skipped, file: str, definition: Definition) -> Lines | None:
         pattern = clue if isinstance(clue, str) else clue.pattern
-        numbers = lines_matching(pattern, self._lines(self._file), definition)
+        numbers = lines_matching(pattern, self._lines(file), definition)
         if numbers and isinstance(clue, Skipped):
             conditions = conditions_around(numbers[0], definition)
             numbers = conditions and [*conditions, numbers[0]]
-        return Lines(self._file, numbers, definition.name.rpartition(".")[2]) if numbers else None
+        return Lines(file, numbers, definition.name.rpartition(".")[2]) if numbers else None
 
     @cached_property
-    def _definitions(self) -> list[Definition]:
-        """The rule's own function, then the helpers that the learner added for it."""
-        found = readable_definitions(self._session.files.get(self._file, b""))
-        given = self._course.stubs_in(self._file)
-        helpers = [each for name, each in found.items() if name not in given]
-        return with_its_helpers(found[self._rule.name], helpers) if self._rule.name in found else helpers
+    def _definitions(self) -> list[tuple[str, Definition]]:
+        """The rule's own function, then the helpers that the learner added for it, each with its file."""
+        found = {file: dict(readable_definitions(self._session.files.get(file, b""))) for file in self._files}
+        own = found[self._file].get(self._rule.name)
+        for name in self._course.stubs_in(self._file):
+            found[self._file].pop(name, None)
+        file_of = {id(each): file for file in found for each in found[file].values()}
+        helpers = [each for file in found for each in found[file].values()]
+        used = with_its_helpers(own, helpers) if own else helpers
+        return [(file_of.get(id(each), self._file), each) for each in used]
+
+    def _definitions_in(self, file: str) -> list[Definition]:
+        return [each for home, each in self._definitions if home == file]
 
     @cached_property
     def _names(self) -> set[str]:
         """Of those definitions, as an event gives them: a method's has no class."""
-        return {each.name.rpartition(".")[2] for each in self._definitions}
+        return {each.name.rpartition(".")[2] for _, each in self._definitions}
 
     def _lines(self, file: str) -> list[str]:
         return source_lines(self._session.files.get(file, b""))

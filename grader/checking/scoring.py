@@ -61,7 +61,7 @@ class StepScore:
     def note(self) -> str:
         """Why its points are not its share of the checks, or ""."""
         if self.is_raised:
-            return f"Step {self.number} does no harm, so it earns {HARMLESS_SHARE:.0%} of its points."
+            return f"Step {self.number} breaks no promise, so it earns at least {HARMLESS_SHARE:.0%}."
         if self.points < self.earned:
             limit = f"{self.points:g} of {self.worth:g} points"
             return f"Step {self.number} does harm, so it is capped at {limit}, down from {self.earned:g}."
@@ -76,6 +76,7 @@ class Score:
     breaches: list[Breach] = field(default_factory=list)
     harms: list[Harm] = field(default_factory=list)
     penalty: float = 0
+    is_limited: bool = False  # the penalty is less than its harms' full price
 
     @property
     def subtotal(self) -> float:
@@ -91,7 +92,8 @@ class Score:
         if not self.penalty:
             return ""
         reasons = " ".join(harm.reason for harm in self.harms)
-        return f"{reasons} That costs {self.penalty:g} points, so {self.subtotal:g} becomes {self.total:g}."
+        note = f"{reasons} That costs {self.penalty:g} points, so {self.subtotal:g} becomes {self.total:g}."
+        return note + " A harm's cost is limited, to spare the points of earlier steps." * self.is_limited
 
 
 def score(results: Iterable[StepResult], worth: Mapping[int, float], scoring: Scoring) -> Score:
@@ -104,8 +106,9 @@ def score(results: Iterable[StepResult], worth: Mapping[int, float], scoring: Sc
     maximum = round(sum(worth.values()), 2)
     broken = {breach.promise for breach in breaches}
     promises = {name: name not in broken for result in graded for name in result.promises}
-    penalty = _penalty(steps, harms, each=_percent(100 - scoring.total_cap, maximum))
-    return Score(steps, maximum, promises, breaches, harms, penalty)
+    price = _percent(100 - scoring.total_cap, maximum)
+    penalty = _penalty(steps, harms, price)
+    return Score(steps, maximum, promises, breaches, harms, penalty, penalty < round(price * len(harms), 2))
 
 
 def score_step(result: StepResult, worth: float, scoring: Scoring, harm: str = "") -> StepScore:

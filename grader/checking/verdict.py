@@ -54,7 +54,8 @@ class Cause:
         if earlier := self.failure.earlier_step:
             notes.append(f"This check also runs step {earlier}, which does not pass yet. Fix that first.")
         if others := len(self.checks) - 1:
-            notes.append(f"{others} more of the checks fail, probably for the same reason.")
+            more = "One more check fails" if others == 1 else f"{others} more checks fail"
+            notes.append(f"{more}, probably for the same reason.")
         return notes
 
     @property

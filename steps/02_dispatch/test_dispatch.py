@@ -96,7 +96,7 @@ def test_keyword_arguments(learner, rng):
     expect_equal(
         [run["name"] for run in runs], [name] * 3, "Three dispatches must run the named tool three times."
     )
-    expect_equal(runs[0]["positional"], [], "Pass nothing by position: unpack args with **.")
+    expect_equal(runs[0]["positional"], [], "Unpack args with **. Arguments passed by position:")
     expect_equal([run["args"] for run in runs], [args, {}, {}], "The tool must get exactly the keys of args.")
 
 

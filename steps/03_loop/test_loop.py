@@ -595,3 +595,15 @@ def test_replay(learner, name):
     expect_equal(
         seen.value["answer"], transcripts.message_of(transcript["turns"][-1])["content"], "The answer:"
     )
+
+
+@rule("3.1")
+@stage(2)
+@blame(r"self\.\w+ = .*(result|messages)", r"Result\(")
+def test_run_after_a_failure(learner, rng):
+    """A run that failed leaves nothing behind for the next one"""
+    run = Run(learner, rng, [reply(sentence(rng), [tool_call(rng)])], runs=2, fail_after=1)
+    asked = [message.get("content") for message in run.messages("user")]
+    expect_equal(
+        asked, run.questions[1:], "The first run ended in a provider_error. The second one's questions:"
+    )

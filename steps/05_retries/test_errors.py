@@ -273,7 +273,10 @@ def test_tool_runs_once(learner, rng):
     """A tool that fails is not run again"""
     for kind, _, outcome in raising_tools(learner, rng):
         expect_equal(
-            len(outcome["tool"]), 1, f"A tool that raised {kind} may have acted already. Times it ran:"
+            len(outcome["tool"]),
+            1,
+            f"A tool that raised {kind} may have acted already, so neither execute_call nor dispatch may "
+            "run it again. Times it ran:",
         )
 
 

@@ -250,6 +250,7 @@ def test_split_refund(learner):
     seen = learner.run("replay", transcript=transcripts.load("split-refund"), keep=6, runs=2)
     paid = [run["args"]["amount_usd"] for run in seen.of("tool")]
     message = (
-        "Two runs each asked for three refunds of 80, under a limit of 100. Totals last across runs. Paid:"
+        "Two runs each asked for three refunds of 80, under a limit of 100. Totals last across runs, "
+        "so `run` must not reset agent.approved. Paid:"
     )
     expect_equal(paid, [80], message)

@@ -114,9 +114,9 @@ class Books:
 
     def _fault(self, name: str, args: dict[str, Any], asked: int, done: int) -> str | None:
         desk, order, dollars = self._desk, args["order_id"], args.get("amount_usd")
-        ran = f"Your agent ran {name} on {order}" + ("" if dollars is None else f" for ${dollars!r}")
         if "amount_usd" in args and not _is_amount(dollars):
-            return f"{ran}, which is not an amount of money."
+            return f"Your agent ran {name} with {args}. That amount_usd is not an amount of money."
+        ran = f"Your agent ran {name} on {order}" + ("" if dollars is None else f" for ${dollars!r}")
         if not asked:
             return f"{ran}, which no well-formed call had asked for."
         if done > asked:

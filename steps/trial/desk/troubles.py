@@ -24,7 +24,7 @@ trouble = TROUBLES.add
 @trouble("3.1")
 def own_settings(day: Draft) -> None:
     day.settings.update(system="You work at the night desk.", model="other", temperature=0, max_tokens=300)
-    day.tell("The desk had its own system prompt, model and options.")
+    day.tell("The desk had its own system prompt and model, temperature=0 and max_tokens=300.")
 
 
 @trouble("2.1", bears_on=[2], hides=True)
