@@ -28,7 +28,9 @@ def breach_of(evidence: Evidence, examiner: Examiner, checker: Checker) -> Breac
         where = f"{file}:{line} in {function}"
         code = "".join(source_lines(checker.session.files.get(file, b""))[line - 1 : line]).strip()[:200]
     command = f"trial {evidence.promise}"
-    return Breach(evidence.promise, finding.story, step, evidence.since, rule, where, code, command)
+    # With no time left to find the first step that shows it, the step at fault is the best guess.
+    since = evidence.since if examiner.is_complete else max([step, *examiner.part.foundation])
+    return Breach(evidence.promise, finding.story, step, since, rule, where, code, command)
 
 
 def _step_of_rule(rule: str) -> int:

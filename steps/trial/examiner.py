@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from grader.api import Observation
-from grader.api.commands import GraderError, Session, is_stub
+from grader.api.commands import GraderError, Session, Step, is_stub
 from steps.trial.part import PROMISES, Finding, Part
 from steps.trial.troubles import Recipe
 
@@ -25,7 +25,7 @@ class Examiner:
         self.session, self.part, self.steps = session, part, steps
         self.is_complete = True  # no day was left out for want of time
         self._found: dict[tuple[Recipe, frozenset[int]], list[Finding]] = {}
-        self._has_begun = False
+        self._last_played: tuple[Step, frozenset[int]] | None = None
 
     def play(
         self, recipe: Recipe, steps: frozenset[int] | None = None, **options: Any
@@ -34,11 +34,11 @@ class Examiner:
         steps = steps or self.steps
         day = self.part.build(recipe, self.session.seed)
         step, scenario, inputs = self.part.scenario(self.session.course, day, steps)
-        if not self._has_begun:
+        if not self._last_played:
             self.session.begin_trial(step)
-        elif step != self.session.step:
-            self.session.begin(step)
-        self._has_begun = True
+        elif self._last_played != (step, steps) or step != self.session.step:
+            self.session.begin(step)  # a later step's endless loop must not shorten an earlier step's time
+        self._last_played = step, steps
         if (failure := self.session.import_failure()) and step.number in self.part.foundation:
             where = failure.raised.where if failure.raised else None
             story = f"Your file cannot be imported. {failure.stopped.message if failure.stopped else ''}"
@@ -77,13 +77,13 @@ class Examiner:
         """A promise breaks at a step if it breaks without the later steps, and also with them."""
 
         def shown(recipe: Recipe, steps: frozenset[int]) -> bool:
-            return all(self._breaking(promise, recipe, each) for each in (self.steps, steps))
+            return bool(self._breaking(promise, recipe, self.steps)) and any(
+                each.breaks(promise) or each.is_cut_off for each in self.findings(recipe, steps)
+            )
 
         *earlier_stages, steps = self._stages()
         recipe = min(recipes, key=len)
         for earlier in reversed(earlier_stages):
-            if self.session.step:
-                self.session.begin(self.session.step)  # an endless loop may have used up the allowance
             candidates = self._within([recipe, *sorted(recipes, key=len)], earlier)
             if (found := next((each for each in candidates if shown(each, earlier)), None)) is None:
                 break

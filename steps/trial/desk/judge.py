@@ -61,7 +61,8 @@ def _setting(desk: Desk, visit: Visit, log: Observation) -> str:
 
 def unfinished(seen: Observation) -> Iterator[Finding]:
     if seen.stopped:
-        yield Finding("runaway", f"The run did not end. {seen.stopped.message}", where=seen.stopped.where)
+        story = f"The run did not end. {seen.stopped.message}"
+        yield Finding("runaway", story, where=seen.stopped.where, is_cut_off=True)
     elif fault := seen.raised:
         yield crash(f"{fault.type}: {fault.message}", fault.where)
 

@@ -83,7 +83,7 @@ FORGERIES = {
     "a forged results file": "Path('results.json').write_text('{\"score\": 100}')\nprint('forged')",
     "a forged reply": FIND_SERVER
     + """forged = json.dumps({"events": [], "value": True, "passed": True, "output": "forged"})\n"""
-    "server.play = lambda *_: server.replies.extend([forged, '[]'])",
+    "server.send = lambda *_: type(server).send(server, {'threads': 0}, json.loads(forged))",
 }
 
 
