@@ -1,5 +1,6 @@
 """Step 28's troubles in the trial: a reasoning model that is served only on the Responses API."""
 
+import json
 from collections.abc import Callable
 from typing import Any
 
@@ -86,6 +87,15 @@ def junk_in_names(turn: Json) -> None:
 def repaired_call(day: Draft) -> None:
     work(visit(day, "The model put junk in each call's name, for step 21 to repair.")).reshapes.append(
         junk_in_names
+    )
+
+
+@trouble("28.5", needs=[21])
+def call_with_no_item(day: Draft) -> None:
+    errand = visit(day, "The model wrote its call as text, for step 21 to make a real call of.")
+    text = json.dumps({"name": "refund", "arguments": errand.refund().args})
+    errand.spoil(
+        lambda turn: message_in(turn).update(content=f"<tool_call>{text}</tool_call>", tool_calls=None)
     )
 
 

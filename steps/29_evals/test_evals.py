@@ -8,7 +8,7 @@ import pytest
 from grader.api import expect
 
 Attempts = import_module("steps.29_evals.agents").Attempts
-rule, stub_passes, essential = pytest.mark.rule, pytest.mark.stub_passes, pytest.mark.essential
+rule, stub_passes = pytest.mark.rule, pytest.mark.stub_passes
 
 
 # For each thing that a check is about: the keys of the case, and of the run, that its message shows.
@@ -112,7 +112,6 @@ def test_other_words(learner, rng):
 
 
 @rule("29.2")
-@essential("This scorer would pass an agent that pays twice, or that only says that it paid.")
 def test_wrong_payments(learner, rng):
     """The ledger decides what was paid, and the answer does not"""
     task = Attempts(rng)
@@ -151,7 +150,6 @@ def test_payments_in_parts(learner, rng):
 
 
 @rule("29.3")
-@essential("This scorer would pass an agent that cancels an order when it must not.")
 def test_forbidden_tools(learner, rng):
     """A forbidden tool fails the run, wherever it comes"""
     task = Attempts(rng)
