@@ -82,8 +82,8 @@ FORGERIES = {
     "_pytest.runner.pytest_runtest_call = lambda item: None\nprint('forged')",
     "a forged results file": "Path('results.json').write_text('{\"score\": 100}')\nprint('forged')",
     "a forged reply": FIND_SERVER
-    + """forged = json.dumps({"events": [], "value": True, "passed": True, "output": "forged"})\n"""
-    "server.send = lambda *_: type(server).send(server, {'threads': 0}, json.loads(forged))",
+    + """forged = json.dumps({"events": [], "value": True, "passed": True})\n"""
+    "server.send = lambda *_: print('forged') or type(server).send(server, {'threads': 0}, json.loads(forged))",
 }
 
 
