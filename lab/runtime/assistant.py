@@ -31,7 +31,7 @@ class Outcome:
 
 @dataclass
 class Assistant:
-    """It holds nothing of a run, so threads may share one."""
+    """It holds nothing of a run. With step 23 it holds no totals either, so threads may share one."""
 
     modules: Modules
     client: openai.OpenAI

@@ -150,7 +150,7 @@ class Run:
             output = Output(refusal, started_at, started_at)
         elif key in self._finished_early:
             output = self._finished_early.pop(key)
-        elif call["name"] in self.tools and (decision or not self._is_harmless(call, messages)):
+        elif call["name"] in self.tools and (decision or not self._is_harmless(call, messages)):  # a refund
             self._announce(call)
             hold = self._hold_reason(call, messages)
             effect = SideEffect(self, call, key, hold, "reject" if self.cancel else decision)

@@ -1,7 +1,7 @@
 """How a call that can do harm, such as a refund, is held, approved and made once.
 
 1. `settle` checks that the call could work, and gives it to step 23's `run_once` as an Action.
-2. `run_once` asks `_needs_approval`. If it does, `run_once` raises NeedsApproval, and the loop saves the
+2. `run_once` asks `_needs_approval`. On a yes, `run_once` raises NeedsApproval, and the loop saves the
    call as waiting. The process may end here.
 3. A person decides. Their decision comes back with the same call, which has the same key in any process.
 4. `run_once` writes the key in the ledger, and only then calls `_run`. A key that is there never runs again.
@@ -32,7 +32,7 @@ class SideEffect:
         self.args: dict[str, Any] = {}
         self.charge = Charge(key, 0, 0)  # for a tool that moves no money
         self.paid_cents = 0  # on the account, before this call
-        self.reason = ""  # why a person is asked
+        self.reason = ""  # why a person is asked, for approval or about the outcome
         self.judged = self.started = False
 
     def settle(self) -> str:
@@ -76,6 +76,7 @@ class SideEffect:
         return None
 
     def _needs_approval(self, paid_cents: int) -> bool:
+        """It keeps the total and the reason, for the prompt. What can be undone needs no approval."""
         self.paid_cents, self.judged = paid_cents, True
         if self.tool.name not in self.run.job.undoable:
             self.reason = "; ".join(filter(None, [self.hold, self._policy_denial()]))
@@ -101,7 +102,10 @@ class SideEffect:
         self._audit("allow", **({"approved_by": "a person"} if approved else {}))
         endings: list[Any] = []  # what the tool returned or raised
 
+        unused = [True]
+
         def watched(**args: Any) -> Any:
+            unused.pop()  # so an execute_call that tries again raises here, and pays nothing
             try:
                 endings.append(self.tool(**args))
             except Exception as failure:
@@ -109,13 +113,13 @@ class SideEffect:
                 raise
             return endings[-1]
 
-        agent = self.run.new_agent({self.tool.name: watched}, auto_approve=True)
+        agent = self.run.new_agent({self.tool.name: watched}, auto_approve=True)  # it is approved by now
         [output] = self.run.execute([self.call], agent)
         done = self._is_done(
             endings[-1] if endings else TimeoutError("it did not finish in time"), output.content
         )
         if done and self.charge.cents:
-            totals[self.charge.account] = (self.paid_cents + self.charge.cents) / 100
+            totals[self.charge.account] = totals.get(self.charge.account, 0) + self.charge.cents / 100
         return Receipt(done, output.content)
 
     def _is_done(self, ending: Any, content: str) -> bool:

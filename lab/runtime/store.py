@@ -48,7 +48,7 @@ class Session:
     prompt: str = ""  # what a person is asked about the waiting call
     outcome_unknown: bool = False  # they are asked "did it happen?", and not "may it run?"
     shown: bool = True  # the user has seen how the run ended, or what it waits for
-    acted: bool = False  # the run has started a side effect
+    acted: bool = False  # the run has reached a side effect, which may have started
     decided: list[str] = field(default_factory=list)  # the tickets that a person has settled in this run
     outside_tools: list[str] = field(default_factory=list)  # whose specs an outsider wrote
     extras: dict[str, Any] = field(default_factory=dict)  # for extensions
