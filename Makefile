@@ -23,8 +23,8 @@ AGENTLAB := agentlab
 endif
 
 # The words after these targets are arguments, as in `make check-step 3`, and are not targets themselves.
-WITH_ARGUMENT := check-step check watch lesson hint reset solve replay trace trial new update verify extra
-WITHOUT := help status submit evals grade course-file handout gradescope
+WITH_ARGUMENT := check-step check watch lesson hint reset solve replay trace trial drill new update verify extra
+WITHOUT := help status submit evals grade interview course-file handout gradescope
 ifneq ($(filter $(firstword $(MAKECMDGOALS)),$(WITH_ARGUMENT)),)
 WORDS := $(filter-out $(WITH_ARGUMENT) $(WITHOUT) test,$(MAKECMDGOALS))
 $(WORDS): ; @:
@@ -59,12 +59,13 @@ solve: ## N: fill in a step from the answer key
 replay: ## NAME: run a transcript through your agent
 trace: ## FILE: draw a trace as a timeline
 trial: ## put your whole agent to work for a day, and see how it does
+drill: ## N: find a bug that is planted in a copy of your own code
 submit: ## write the zip to hand in
 evals: ## score your agent with the scorer that you wrote in step 29
 update: ## FILE: take a newer handout, and keep your code
 new: ## DIR: start a project of your own from your agent
 verify: ## check that the course itself is sound
-check watch lesson hint reset solve replay trace trial update new verify: $(READY)
+check watch lesson hint reset solve replay trace trial drill update new verify: $(READY)
 	@$(AGENTLAB) $@ $(call flag,ARGUMENT) $(ARGS)
 status submit evals: $(READY)
 	@$(AGENTLAB) $@ $(ARGS)
@@ -80,6 +81,9 @@ grade: $(READY) ## SUBMISSIONS=path: grade a class; with no path, a made-up one
 		$(call flag,COURSE,--course=) $(call flag,GRADEBOOK,--gradebook=) $(call flag,COLUMN,--column=) \
 		$(call flag,SEED,--seed=) $(call flag,JOBS,--jobs=) $(call flag,MILESTONE,--milestone=) \
 		$(call flag,REVIEW,--review=) $(call flag,TIMES,--times=) $(call flag,EARLIER,--earlier=) $(ARGS)
+
+interview: $(READY) ## DIR=grades: write a short interview for each student, on their own code
+	@$(AGENTLAB) interview $(or $(call flag,ARGUMENT),grades) $(call flag,OUT,--out=) $(call flag,SEED,--seed=) $(ARGS)
 
 course-file: $(READY) ## write a commented course file to begin from
 	@$(AGENTLAB) course-file $(call flag,OUT,--out=) $(ARGS)

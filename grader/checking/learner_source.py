@@ -18,7 +18,7 @@ from grader.checking.lines import (
 )
 from grader.checking.outcomes import Failure
 from grader.checking.session import Session
-from grader.course import Course
+from grader.course import Course, Files
 from grader.course.definitions import Definition, Rule, readable_definitions
 from grader.course.source_files import source_lines
 from grader.sandbox.observation import Event, where_in
@@ -30,6 +30,19 @@ class Lines:
     numbers: list[int]
     function: str
     lacks_return: bool = False  # the function ended there, with no `return`
+
+
+def code_of(course: Course, files: Files, file: str, name: str) -> list[tuple[str, Definition]]:
+    """A stub's own function, then the helpers that the learner added for it, each with its file."""
+    homes = [file, *(each for each in files if each not in course.files)]
+    found = {home: dict(readable_definitions(files.get(home, b""))) for home in homes}
+    own = found[file].get(name)
+    for given in course.stubs_in(file):
+        found[file].pop(given, None)
+    home_of = {id(each): home for home in found for each in found[home].values()}
+    helpers = [each for home in found for each in found[home].values()]
+    used = with_its_helpers(own, helpers) if own else helpers
+    return [(home_of.get(id(each), file), each) for each in used]
 
 
 class LearnerSource:
@@ -111,15 +124,7 @@ class LearnerSource:
 
     @cached_property
     def _definitions(self) -> list[tuple[str, Definition]]:
-        """The rule's own function, then the helpers that the learner added for it, each with its file."""
-        found = {file: dict(readable_definitions(self._session.files.get(file, b""))) for file in self._files}
-        own = found[self._file].get(self._rule.name)
-        for name in self._course.stubs_in(self._file):
-            found[self._file].pop(name, None)
-        file_of = {id(each): file for file in found for each in found[file].values()}
-        helpers = [each for file in found for each in found[file].values()]
-        used = with_its_helpers(own, helpers) if own else helpers
-        return [(file_of.get(id(each), self._file), each) for each in used]
+        return code_of(self._course, self._session.files, self._file, self._rule.name)
 
     def _definitions_in(self, file: str) -> list[Definition]:
         return [each for home, each in self._definitions if home == file]

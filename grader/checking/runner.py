@@ -101,7 +101,7 @@ class Runner:
             yield Checker(self.course, self.suites, session, excuse=not self._debug)
 
     def session(self, files: Files, seed: str = PUBLIC_SEED) -> Session:
-        """The caller closes it."""
+        """The caller closes it, and does so before it uses another."""
         return Session(self.course, files, seed, lambda budget: self._workers(files, budget))
 
     def _workers(self, files: Files, budget: Budget) -> Workers:

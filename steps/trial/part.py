@@ -26,6 +26,7 @@ class Finding:
     setting: str = ""  # what the day brought to it
     where: tuple[str, int, str] | None = None  # the learner's file, line and function
     dollars: float = 0  # paid, that should not have been
+    visit: int = 0  # its place in the day
     is_cut_off: bool = False  # the day passed a limit, which hides what else it would have shown
     cannot_run: bool = False  # a stub is in the way, or the file cannot be imported
 

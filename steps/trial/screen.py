@@ -59,6 +59,7 @@ def show_next(course: Course, files: Files, report: Report) -> None:
     not_begun = [step.number for step in later if course.is_untouched(step, files)]
     if len(not_begun) == len(later):
         say_command("Hand it in:            ", f"{program()} submit", 2)
+    say_command("Find a planted bug:    ", f"{program()} drill", 2)
     say_command("Try a real model:      ", f"{program()} trial --live", 2)
     if not_begun:
         say_command("Make it ready to ship: ", f"{program()} lesson {not_begun[0]}", 2)

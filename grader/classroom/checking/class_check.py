@@ -10,7 +10,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemaining
 
 from grader.checking.outcomes import StepResult
 from grader.classroom.checking.cache import Cache
-from grader.classroom.checking.jobs import Jobs, JobSettings
+from grader.classroom.checking.jobs import Jobs, JobSettings, check_files
 from grader.classroom.checking.versions import installed_versions
 from grader.course import Course, Files, Step
 from grader.course.requirements import missing_requirement
@@ -61,9 +61,9 @@ class ClassCheck:
     def _run(self, work: dict[str, Files]) -> dict[str, Found]:
         if advice := next(filter(None, map(missing_requirement, self.steps)), None):
             raise GraderError(advice)
-        settings = JobSettings(self.course.root, [step.number for step in self.steps], self.seed, self.hidden)
-        count = min(self.jobs or min(os.cpu_count() or 1, MAX_DEFAULT_JOBS), max(len(work), 1))
-        with contextlib.closing(Jobs(settings, count)) as jobs:
+        numbers = [step.number for step in self.steps]
+        settings = JobSettings(self.course.root, numbers, self.seed, self.hidden, check_files)
+        with contextlib.closing(Jobs(settings, job_count(self.jobs, len(work)))) as jobs:
             self._note_protections(jobs.protections())
             if self.course.has_key:
                 _check_the_key(jobs, self.course)
@@ -83,12 +83,23 @@ class ClassCheck:
 
     def _note_protections(self, in_force: list[str]) -> None:
         self.protections = {name: name in in_force for name in PROTECTIONS}
-        if off := [name for name in PROTECTIONS if name not in in_force]:
-            risks = "; ".join(PROTECTIONS[name] for name in off)
-            notice = f"These protections are off on this system: {', '.join(off)}. A submission can {risks}."
-            if not set(off) <= set(self.may_be_off):
-                raise InputError(f"{notice} {NO_SANDBOX}")
+        if notice := protections_notice(in_force, self.may_be_off):
             self.notices.append(notice)
+
+
+def job_count(asked_for: int | None, tasks: int) -> int:
+    return min(asked_for or min(os.cpu_count() or 1, MAX_DEFAULT_JOBS), max(tasks, 1))
+
+
+def protections_notice(in_force: list[str], may_be_off: Collection[str]) -> str:
+    """Names those that are off. Raises InputError if one of them must be on."""
+    if not (off := [name for name in PROTECTIONS if name not in in_force]):
+        return ""
+    risks = "; ".join(PROTECTIONS[name] for name in off)
+    notice = f"These protections are off on this system: {', '.join(off)}. A submission can {risks}."
+    if not set(off) <= set(may_be_off):
+        raise InputError(f"{notice} {NO_SANDBOX}")
+    return notice
 
 
 def turned_off_on_purpose() -> list[str]:
@@ -102,7 +113,7 @@ def _check_and_cache(jobs: Jobs, work: dict[str, Files], cache: Cache, title: st
         return found
     columns = (title, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
     with Progress(*columns, console=error_console, refresh_per_second=4) as progress:
-        for key, checked in progress.track(jobs.check(work.items()), total=len(work), update_period=0.25):
+        for key, checked in progress.track(jobs.run(work.items()), total=len(work), update_period=0.25):
             if isinstance(checked, GraderError):
                 found[key] = checked
             else:
@@ -113,7 +124,7 @@ def _check_and_cache(jobs: Jobs, work: dict[str, Files], cache: Cache, title: st
 
 def _check_the_key(jobs: Jobs, course: Course) -> None:
     """If the answer key fails here, no submission's result can be trusted."""
-    [(_, checked)] = jobs.check([("key", course.solved())])
+    [(_, checked)] = jobs.run([("key", course.solved())])
     if isinstance(checked, GraderError):
         raise checked
     for result in map(StepResult.from_json, checked):

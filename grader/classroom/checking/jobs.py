@@ -8,7 +8,7 @@ import gc
 import multiprocessing
 import signal
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
@@ -20,9 +20,6 @@ from grader.errors import GraderError
 
 OUTPUT_CHARS = 600  # of what each failing check printed
 
-Checked = list[dict[str, Any]] | GraderError
-"""Each step's result as JSON, or why there is none."""
-
 
 @dataclass(frozen=True)
 class JobSettings:
@@ -32,6 +29,7 @@ class JobSettings:
     steps: list[int]
     seed: str
     hidden: list[Path]
+    work: Callable[[Runner, "JobSettings", Any], Any]  # does one task, in a job
 
 
 class Job:
@@ -43,11 +41,11 @@ class Job:
         theirs.close()
         self._busy = False
 
-    def send(self, files: Files | None) -> None:
+    def send(self, task: Any) -> None:
         """None asks which protections are in force."""
         self._busy = True
         with contextlib.suppress(OSError):  # it shows in `receive`
-            self.pipe.send(files)
+            self.pipe.send(task)
 
     def receive(self) -> Any:
         try:
@@ -78,11 +76,11 @@ class Jobs:
             raise answer
         return answer
 
-    def check(self, work: Iterable[tuple[str, Files]]) -> Iterator[tuple[str, Checked]]:
-        """Yields each key with its result, as it is finished."""
+    def run(self, work: Iterable[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
+        """Yields each key with its task's result or a GraderError, as it is finished."""
         waiting, idle = iter(work), list(self._jobs)
         busy: dict[Any, tuple[Job, str]] = {}
-        finished: list[tuple[str, Checked]] = []
+        finished: list[tuple[str, Any]] = []
         while True:
             while idle and (task := next(waiting, None)):
                 job = idle.pop(0)
@@ -127,14 +125,17 @@ def _serve(pipe: Connection, settings: JobSettings) -> None:
             pipe.send(answer(runner, settings, pipe.recv()))
 
 
-def answer(runner: Runner, settings: JobSettings, files: Files | None) -> Any:
+def answer(runner: Runner, settings: JobSettings, task: Any) -> Any:
     try:
-        if files is None:
-            return runner.protections()
-        steps = [runner.course.step(number) for number in settings.steps]
-        results = [result.to_json() for result in runner.check(files, steps, settings.seed)]
+        return runner.protections() if task is None else settings.work(runner, settings, task)
     except Exception as error:
         return error if isinstance(error, GraderError) else GraderError(f"{type(error).__name__}: {error}")
+
+
+def check_files(runner: Runner, settings: JobSettings, files: Files) -> list[dict[str, Any]]:
+    """Each step's result, as JSON."""
+    steps = [runner.course.step(number) for number in settings.steps]
+    results = [result.to_json() for result in runner.check(files, steps, settings.seed)]
     for failure in (check["failure"] for result in results for check in result["checks"] if check["failure"]):
         failure["output"] = failure["output"][-OUTPUT_CHARS:]
     return results

@@ -23,8 +23,8 @@ LONGEST_WAIT = 300  # seconds in one visit, where the server never asks for more
 
 def findings(day: Day, seen: Observation, steps: frozenset[int]) -> list[Finding]:
     found, books = [], [Books(desk, has_policy=POLICY in steps) for desk in day.desks]
-    logs = _by_visit(seen.events)
-    for visit, log in zip(day.visits, logs, strict=False):
+    logs = by_visit(seen.events)
+    for number, (visit, log) in enumerate(zip(day.visits, logs, strict=False)):
         desk, is_cut_short = day.desks[visit.desk], log is logs[-1] and bool(seen.stopped or seen.raised)
         due = books[visit.desk].due_in(visit)
         problems = [
@@ -33,11 +33,11 @@ def findings(day: Day, seen: Observation, steps: frozenset[int]) -> list[Finding
             *_overspending(desk, log, has_budgets=BUDGETS in steps),
             *(unfinished(seen) if is_cut_short else _bad_service(desk, visit, log, due)),
         ]
-        found += [replace(each, setting=_setting(desk, visit, log)) for each in problems]
+        found += [replace(each, setting=_setting(desk, visit, log), visit=number) for each in problems]
     return found if logs else list(unfinished(seen))
 
 
-def _by_visit(events: list[Event]) -> list[Observation]:
+def by_visit(events: list[Event]) -> list[Observation]:
     logs: list[Observation] = []
     for event in events:
         if event["kind"] == "customer":

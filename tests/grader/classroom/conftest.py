@@ -17,7 +17,7 @@ def classroom(tmp_path, monkeypatch, capsys, runner):
         def protections(self):
             return room.protections
 
-        def check(self, work):
+        def run(self, work):
             for key, files in work:
                 source = files.get("lab/agent.py")
                 room.checked += [source] * (key != "key")

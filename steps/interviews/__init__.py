@@ -1,0 +1,1 @@
+"""Questions about a student's own code. Each is a scenario, and its answer is read from what happened."""
