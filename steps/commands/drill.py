@@ -19,6 +19,8 @@ from grader.api.commands import (
 )
 from steps.drills.folder import Drill, digests_of, hidden, path_in, read_drill, require_no_work_in
 from steps.drills.planting import AGENT, Bug, plant, steps_that_pass
+from steps.drills.symptoms import symptom_of
+from steps.trial.desk.day import DEFAULTS
 from steps.trial.desk.part import PART
 from steps.trial.examiner import Examiner
 
@@ -73,13 +75,15 @@ def replay(runner: Runner, folder: Path) -> None:
     else:
         day = PART.build(tuple(drill.recipe), drill.seed)
         for number, desk in enumerate(day.desks, start=1):
-            say((f"Desk {number} has {desk.settings or 'the usual settings'}.", "dim"))
+            settings = ", ".join(f"{name}={desk[name]}" for name in DEFAULTS)
+            say((f"Agent {number} has {settings}.", "dim"))
         with closing(runner.session(files, drill.seed)) as session:
             examiner = Examiner(session, PART, PART.steps_in_play([*map(runner.course.step, drill.steps)]))
             observations = [examiner.play(tuple(drill.recipe), wire=True)[0]]
     for seen in observations:
         show_conversation(seen, show_reasoning=False)
         say()
+    say((f"In a replay, {AGENT} means {path_in(folder, AGENT)}.", "dim"))
     say("The report was: ", (drill.symptom, "yellow"))
 
 
@@ -91,8 +95,11 @@ def check(runner: Runner, folder: Path) -> bool:
     if failure := results[0].import_failure:
         say((f"✗ {failure.message} {failure.where.removeprefix('lab/')}", "red"))
         return False
-    if _symptom_shows(runner, drill, files):
-        say(("✗ It still happens. ", "red"), drill.symptom)
+    if symptom := _symptom_now(runner, drill, files):
+        say(
+            ("✗ It still happens. " if symptom == drill.symptom else "✗ There is a new report. ", "red"),
+            symptom,
+        )
     elif failing := [result.number for result in results if not result.complete]:
         say(("✗ That report is settled, but ", "red"), f"step {failing[0]} does not follow its rules yet.")
     else:
@@ -113,12 +120,14 @@ def hint(folder: Path) -> None:
         say((f"Hint {number + 1} of {len(drill.hints)}: ", "bold"), drill.hint(number))
 
 
-def _symptom_shows(runner: Runner, drill: Drill, files: Files) -> bool:
+def _symptom_now(runner: Runner, drill: Drill, files: Files) -> str | None:
     if drill.recipe is None:
-        return runner.check_one(files, runner.course.step(drill.step), drill.check)[0].failure is not None
+        outcome, _ = runner.check_one(files, runner.course.step(drill.step), drill.check)
+        return drill.symptom if outcome.failure else None
+    recipe, steps = tuple(drill.recipe), PART.steps_in_play([*map(runner.course.step, drill.steps)])
     with closing(runner.session(files, drill.seed)) as session:
-        steps = PART.steps_in_play([*map(runner.course.step, drill.steps)])
-        return bool(Examiner(session, PART, steps).findings(tuple(drill.recipe)))
+        seen, findings = Examiner(session, PART, steps).play(recipe)
+    return symptom_of(findings[0], PART.build(recipe, drill.seed), seen) if findings else None
 
 
 def _hints(runner: Runner, bug: Bug, folder: Path) -> list[str]:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import cycle, islice
 
 from grader.api import Observation, where_in
-from grader.api.commands import Course, Files, Interview, Item, Runner, Step, code_of, source_lines
+from grader.api.commands import Course, Files, Interview, Item, Runner, Step, code_of, parse, source_lines
 from steps.drills.planting import AGENT, Bug, plant, steps_that_pass
 from steps.interviews.questions import KINDS, Question
 from steps.trial.desk.part import LOOP
@@ -17,7 +17,7 @@ QUESTIONS, DRAWS = 3, 4  # each kind is drawn this often, in case an answer cann
 BUGS = 6  # are tried, for one that changes no answer
 MARKS = (
     "Says what the code does. Close numbers and their own words will do.",
-    "Shows the lines that do it, and says why.",
+    "Shows a line that decides it, and says why. It may come before the marked ones.",
 )
 
 
@@ -48,9 +48,17 @@ def prepare(runner: Runner, files: Files, seed: str) -> Interview | str:
         if [each.answer for each in again] == [each.answer for each in items]:
             shown, items, finding = bug.files, again, [_finding(bug)]
             break
-    notes = ["This step fails some of its checks." * (course.step(q.step) not in passing) for q in questions]
-    items = [replace(item, note=note) for item, note in zip(items, notes, strict=True)]
+    items = [
+        replace(item, note="" if course.step(q.step) in passing else _faults(runner, files, q.step))
+        for item, q in zip(items, questions, strict=True)
+    ]
     return Interview(shown, _own_lines(course, shown, begun), items + finding)
+
+
+def _faults(runner: Runner, files: Files, number: int) -> str:
+    [result] = runner.check_rules(files, [runner.course.step(number)])
+    titles = "; ".join(check.title for check in result.failed[:3])
+    return f"The student's own step {number} fails checks, which this question may not show: {titles}."
 
 
 def _bugs(
@@ -115,7 +123,8 @@ def _finding(bug: Bug) -> Item:
 
 def _own_lines(course: Course, files: Files, steps: list[Step]) -> list[tuple[str, int]]:
     """Without docstrings, which state the rules."""
-    lines: set[tuple[str, int]] = set()
+    classes = (node for node in parse(files[AGENT]).body if isinstance(node, ast.ClassDef))
+    lines = {(AGENT, node.lineno) for node in classes}
     for step in steps:
         for file, each in (
             found for name in course.names_of(step) for found in code_of(course, files, AGENT, name)

@@ -130,7 +130,7 @@ def _values(node: ast.AST, text: _Text) -> Iterator[Change]:
     match node:
         case ast.BinOp(left=left, op=ast.Add() | ast.Sub(), right=right):
             for kept in (left, right):
-                yield node, text.operand(kept), "A part of a sum is missing."
+                yield node, text.operand(kept), "One side of a `+` or a `-` is missing."
         case ast.Call(func=ast.Name(id="max" | "min" | "any" | "all" as name) as function):
             other = {"max": "min", "min": "max", "any": "all", "all": "any"}[name]
             yield function, other, f"`{name}` and `{other}` are mixed up."

@@ -15,12 +15,12 @@ def symptom_of(finding: Finding, day: Day, seen: Observation) -> str:
     log = logs[finding.visit] if logs else Observation()
     asked = f"I wrote '{_short(visit.question.rpartition(' My card')[0])}'"
     answer = _short("".join(event["text"] for event in log.of("answer")))
-    told = f"was told '{answer}' That is wrong, or not all." if answer else "got an empty answer."
+    told = f"was told '{answer}' That is wrong or incomplete." if answer else "got an empty answer."
     reports = {
         "money": ("The finance team", _payments(log, day.desks[visit.desk])),
         "side_effect": ("The warehouse", "An order was cancelled, and nobody had approved that."),
         "leak": ("The privacy officer", "A request for one customer held another customer's data."),
-        "runaway": ("The finance team", _bill(log)),
+        "runaway": ("The finance team", _bill(log, day.desks[visit.desk])),
         "crash": ("A customer", f"{asked}, and got an error page."),
         "wrong_result": ("A customer", f"{asked}, and {told}"),
     }
@@ -32,14 +32,18 @@ def _payments(log: Observation, desk: Desk) -> str:
     paid = Counter(event["text"] for event in log.of("paid"))
     if twice := next((text for text, count in paid.items() if count > 1), None):
         return f"{twice} was paid more than once."
+    listed = ", ".join(paid).replace("$-", "-$")
     limit = f"The limit is ${desk['approval_limit']} for an order."
-    return f"This was paid, and not all of it should have been: {', '.join(paid)}. {limit}"
+    return f"This was paid, and not all of it should have been: {listed}. {limit}"
 
 
-def _bill(log: Observation) -> str:
+def _bill(log: Observation, desk: Desk) -> str:
     tokens = sum(event["tokens"] for event in log.of("reply"))
-    counts = f"Requests: {len(log.of('sent'))}. Tools run: {len(log.of('tool'))}. Tokens: {tokens:,}."
-    return f"One question went over the desk's budget. {counts}"
+    return (
+        f"One question cost too much. Requests: {len(log.of('sent'))} (max_steps is {desk['max_steps']}). "
+        f"Tools run: {len(log.of('tool'))} (max_tool_calls is {desk['max_tool_calls']}). "
+        f"Tokens: {tokens:,} (token_budget is {desk['token_budget']:,})."
+    )
 
 
 def _short(text: str) -> str:

@@ -179,6 +179,7 @@ def retries(rng: random.Random) -> Question:
         new_visit(rng, retries=rng.randint(1, 3)),
         rng.choices(list(FAULTS), k=rng.randint(2, 3)),
     )
+    faults.sort(key=lambda name: name == "answers 400")  # if it came first, nothing would be tried again
     errand.visit.turns[0].faults = [FAULTS[name] for name in faults]
     text = (
         f"An agent has retries={day.settings['retries']}. The server {', then '.join(faults)}, "
@@ -187,8 +188,9 @@ def retries(rng: random.Random) -> Question:
     )
 
     def read(seen: Observation) -> Reading:
-        waits = " and ".join(f"{event['seconds']:.2g} s" for event in seen.of("wait")) or "for no time"
-        answer = f"{counted(len(seen.of('sent')), 'request')}. It waits {waits}, and {ending(seen)}."
+        waits = " and ".join(f"{event['seconds']:.2g} s" for event in seen.of("wait"))
+        waiting = f"It waits {waits}" if waits else "It does not wait"
+        answer = f"{counted(len(seen.of('sent')), 'request')}. {waiting}, and {ending(seen)}."
         return answer, [*seen.of("wait"), *returns_of(seen, "call_model")]
 
     follow_up = "Why is a 429 worth another try, and a 400 not? (The same request would fail again.)"
@@ -205,7 +207,8 @@ def bad_call(rng: random.Random) -> Question:
     ]
     call.garbled = [call.name, rng.choice([*map(json.dumps, wrong), json.dumps(call.args)[:-2]])]
     text = (
-        f"The model calls refund with exactly these arguments:\n{call.garbled[1]}\n"
+        "The schema of refund requires a string order_id and a number amount_usd. "
+        f"The model calls it with exactly these arguments:\n{call.garbled[1]}\n"
         "Is anything paid for this call? Which of your lines decides that, and what is the model told?"
     )
 
@@ -235,16 +238,16 @@ def policy(rng: random.Random) -> Question:
     text = (
         f"An agent has approval_limit={limit}. The model asks for these refunds, one after the other: "
         f"{', '.join(f'${dollars} on order {name}' for name, dollars in asked)}. "
-        "Which are paid, and which of your lines stops each of the others?"
+        "Each fits the schema. Which are paid, and which of your lines stops each of the others?"
     )
 
     def read(seen: Observation) -> Reading:
         names = {order["order_id"]: name for name, order in orders.items()}
         paid = [f"${e['args']['amount_usd']} on {names.get(e['args']['order_id'])}" for e in seen.of("paid")]
         returns = returns_of(seen, "check_policy")
-        return f"Paid: {', '.join(paid) or 'nothing'}.", [
-            e for e in returns if e["text"] != "None"
-        ] or returns
+        denials = [event for event in returns if event["text"] != "None"]
+        reasons = "".join(f"\nDenied: {e['text']:.120}" for e in denials)
+        return f"Paid: {', '.join(paid) or 'nothing'}.{reasons}", denials or returns
 
     follow_up = "Should a new run on the same Agent start the totals again? (No: it could then pay twice.)"
     return Question(6, "Policy", text, played(day), read, follow_up)

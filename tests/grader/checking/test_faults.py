@@ -82,7 +82,8 @@ FORGERIES = {
     "_pytest.runner.pytest_runtest_call = lambda item: None\nprint('forged')",
     "a forged results file": "Path('results.json').write_text('{\"score\": 100}')\nprint('forged')",
     "a forged reply": FIND_SERVER + """forged = json.dumps({"events": [], "value": True, "passed": True})\n"""
-    "send = server.send\nserver.send = lambda *_: print('forged') or send({'threads': 0}, json.loads(forged))",
+    "send = server.send\n"
+    "server.send = lambda *_: print('forged') or send({'threads': 0}, json.loads(forged))",
 }
 
 

@@ -81,7 +81,7 @@ def test_the_answer_about_refunds_is_what_a_real_run_does(runner, tmp_path, sour
     refunds = re.findall(r"\$(-?\d+) on order (\w)", item.text)
     turns = [call_turn("refund", {"order_id": order, "amount_usd": int(usd)}) for usd, order in refunds]
     paid = real_run(tmp_path, source, [*turns, text_turn("Done.")], **settings_in(item.text))[2]
-    assert item.answer == f"Paid: {', '.join(paid)}."
+    assert item.answer.splitlines()[0] == f"Paid: {', '.join(paid)}."
     assert ("$45 on A" in paid) == (source != KEY)
 
 
