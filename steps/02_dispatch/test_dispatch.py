@@ -104,8 +104,8 @@ def test_keyword_arguments(learner, rng):
 @blame(r"args\b", topic="")
 def test_json_result(learner):
     """A real tool's value comes back as JSON, with no wrapper"""
-    loop = transcripts.load("loop")
-    got = learner.run("dispatch_first_call", turn=loop["turns"][0], question=loop["question"]).value
+    real = transcripts.load("recorded-status")
+    got = learner.run("dispatch_first_call", turn=real["turns"][0], question=real["question"]).value
     expect_equal(
         decoded(got, "What dispatch returns"), tools.ORDERS["NW-1007"], "Encode the value itself, once."
     )

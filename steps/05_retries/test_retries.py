@@ -284,8 +284,18 @@ def test_interrupt_in_a_request(learner):
 @pytest.mark.uses(1, 2, 3)
 @blame(topic="")
 def test_replay_bad_arguments(learner):
-    """In a real run, the model reads each error and corrects its call"""
+    """In a whole run, the model reads each error and corrects its call"""
     seen = learner.run("replay", transcript=transcripts.load("bad-arguments"), keep=5)
     got = [run["args"] for run in seen.of("tool")]
     wanted = [{"weight_kg": 5, "destination": place} for place in ("Japan", "JP")]
     expect_equal(got, wanted, "Of four calls, only the last two fit the schema. The tool ran with:")
+
+
+@rule("5.4")
+@pytest.mark.uses(1, 2, 3)
+@blame(topic="")
+def test_real_model(learner):
+    """A real model's bad argument makes a tool raise, and the run goes on"""
+    seen = learner.run("replay", transcript=transcripts.load("recorded-bad-arguments"), keep=5)
+    got = [run["name"] for run in seen.of("tool")]
+    expect_equal(got, ["calculator", "convert_units"], "The first of two calls fails. The tools that ran:")

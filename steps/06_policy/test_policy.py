@@ -254,3 +254,13 @@ def test_split_refund(learner):
         "so `run` must not reset agent.approved. Paid:"
     )
     expect_equal(paid, [80], message)
+
+
+@rule("6.4")
+@pytest.mark.uses(1, 2, 3)
+@blame(topic="")
+def test_real_model(learner):
+    """A real model's refund over the limit does not run"""
+    seen = learner.run("replay", transcript=transcripts.load("recorded-refund"), keep=6)
+    ran = [run["args"] for run in seen.of("tool")]
+    expect_equal(ran, [], "The model asked for a refund of 250, under a limit of 100. Refunds that ran:")

@@ -173,8 +173,8 @@ def test_truncated_flag(learner, rng):
 @blame(topic="")
 def test_big_result(learner):
     """In a real run, the model is sent the cut result"""
-    seen = learner.run("replay", transcript=transcripts.load("big-result"), keep=7)
-    sent = seen.of("sent")[1]["request"]["messages"][-1]["content"]
+    seen = learner.run("replay", transcript=transcripts.load("recorded-long-list"), keep=7)
+    sent = seen.of("sent")[1]["request"]["messages"][-2]["content"]
     expect(
         len(sent) <= 1500, "The list of orders is over the limit. Characters sent:", "at most 1500", len(sent)
     )

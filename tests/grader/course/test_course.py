@@ -47,10 +47,10 @@ def test_a_transcript_fits_the_schema_and_says_where_it_came_from(name):
     assert (transcript["origin"] == "recorded") == name.startswith("recorded-")
 
 
-@pytest.mark.parametrize("step", [1, 3, 4])
-def test_these_suites_replay_what_a_real_model_produced(step):
+@pytest.mark.parametrize("step", range(1, 8))
+def test_each_core_step_replays_what_a_real_model_produced(step):
     [suite] = COURSE.step(step).folder.glob("test_*.py")
-    assert re.search(r'"recorded-\w+"', suite.read_text("utf-8"))
+    assert re.search(r'"recorded-[\w-]+"', suite.read_text("utf-8"))
 
 
 @pytest.mark.slow
