@@ -264,3 +264,4 @@ def test_real_model(learner):
     seen = learner.run("replay", transcript=transcripts.load("recorded-refund"), keep=6)
     ran = [run["args"] for run in seen.of("tool")]
     expect_equal(ran, [], "The model asked for a refund of 250, under a limit of 100. Refunds that ran:")
+    expect_equal(len(seen.of("sent")), 2, "The model must be sent the denial. Requests:")

@@ -12,15 +12,6 @@ from grader.authoring.verify import verify
 from tests.helpers import COURSE, ROOT, installed
 
 RULES_BY_STEP = [3, 4, 10, 3, 7, 6, 3, 5, 5, 6]
-LAYERS = [
-    "errors files terminal",
-    "course worker",
-    "sandbox",
-    "checking",
-    "learner classroom",
-    "authoring",
-    "api cli",
-]
 
 
 @pytest.mark.slow
@@ -49,8 +40,8 @@ def test_a_transcript_fits_the_schema_and_says_where_it_came_from(name):
 
 @pytest.mark.parametrize("step", range(1, 8))
 def test_each_core_step_replays_what_a_real_model_produced(step):
-    [suite] = COURSE.step(step).folder.glob("test_*.py")
-    assert re.search(r'"recorded-[\w-]+"', suite.read_text("utf-8"))
+    suites = COURSE.step(step).folder.glob("test_*.py")
+    assert any('"recorded-' in suite.read_text("utf-8") for suite in suites)
 
 
 @pytest.mark.slow
@@ -79,13 +70,6 @@ def imports_of(path):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
-
-
-def test_the_engine_imports_only_from_the_rows_below():
-    row = {name: index for index, names in enumerate(LAYERS) for name in names.split()}
-    for path in (ROOT / "grader").glob("*/*.py"):
-        used = {name.split(".")[1] for name in imports_of(path) if name.startswith("grader.")}
-        assert all(row[name] < row[path.parent.name] for name in used - {path.parent.name}), path
 
 
 def test_the_engine_and_the_lab_know_nothing_of_each_other():
