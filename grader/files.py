@@ -1,5 +1,6 @@
 """Reading the text files that users bring, and writing so that an interruption never leaves half a file."""
 
+import hashlib
 import io
 import os
 import re
@@ -20,6 +21,10 @@ def read_text(path: Path, limit: int = TEXT_BYTES) -> str:
     except UnicodeDecodeError as error:
         line = error.object[: error.start].count(b"\n") + 1
         raise InputError(f"{path}, line {line}: not UTF-8. Save the file as UTF-8.") from None
+
+
+def digests(files: dict[str, bytes]) -> dict[str, str]:
+    return {file: hashlib.sha256(content).hexdigest() for file, content in sorted(files.items())}
 
 
 def safe_names(texts: list[str]) -> list[str]:

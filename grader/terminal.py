@@ -97,3 +97,7 @@ def _as_typed(path: Path) -> str:
     is_near = any(path.is_relative_to(folder / ".venv") for folder in (Path.cwd(), *Path.cwd().parents))
     text = os.path.relpath(path) if is_near else str(path)
     return text if sys.platform == "win32" else shlex.quote(text)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"

@@ -17,13 +17,14 @@ from grader.course.definitions import Definition, parse
 from grader.course.requirements import missing_requirement
 from grader.course.source_files import not_source, source_lines
 from grader.errors import GraderError, InputError
-from grader.files import read_text, write_whole
+from grader.files import digests, read_text, write_whole
 from grader.interviews.content import Interview, Item
 from grader.learner.conversation import show_conversation
 from grader.learner.promises import show_breaches, show_promises
 from grader.terminal import (
     bar,
     console,
+    counted,
     error_console,
     inert,
     program,
@@ -53,6 +54,8 @@ __all__ = [
     "bar",
     "code_of",
     "console",
+    "counted",
+    "digests",
     "error_console",
     "find_course",
     "inert",

@@ -5,13 +5,13 @@ import textwrap
 from collections import Counter
 from pathlib import Path
 
-from grader.classroom.formats.text import counted, number
+from grader.classroom.formats.text import number
 from grader.classroom.pipeline import Grading
 from grader.classroom.reading.intake import Intake
 from grader.classroom.record import Change, Row
 from grader.classroom.scoring.changes import arrow
 from grader.classroom.stored.output_folder import REVIEW_CSV, REVIEW_XLSX
-from grader.terminal import say, say_command, say_labelled
+from grader.terminal import counted, say, say_command, say_labelled
 
 SHOWN_ROWS = 15
 NOTICE_CHARS, MORE = 1000, " ... The class page has the rest."

@@ -4,25 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-import jinja2
-
-from grader.classroom.export import pages as class_pages
+from grader.classroom.export.pages import page_templates
 from grader.classroom.record import Row
 from grader.course import Files
 from grader.course.source_files import source_lines
 from grader.interviews.content import Interview, Line
-from grader.terminal import inert
 
 LINE_CHARS = 300
-TEMPLATES = jinja2.Environment(
-    loader=jinja2.FileSystemLoader(
-        [Path(each).with_name("templates") for each in (__file__, class_pages.__file__)]
-    ),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
+TEMPLATES = page_templates(Path(__file__).with_name("templates"))
 
 
 @dataclass(frozen=True)
@@ -37,7 +26,7 @@ class Entry:
 
 
 def index(title: str, entries: list[Entry]) -> str:
-    return inert(TEMPLATES.get_template("interviews.html").render(title=title, entries=entries))
+    return TEMPLATES.get_template("interviews.html").render(title=title, entries=entries)
 
 
 def of_student(title: str, entry: Entry) -> Iterator[tuple[str, str | bytes]]:
@@ -49,7 +38,7 @@ def of_student(title: str, entry: Entry) -> Iterator[tuple[str, str | bytes]]:
         page = TEMPLATES.get_template(name).render(
             values, listing=lambda lines, above=0: _listing(interview.files, lines, above)
         )
-        yield name, inert(page)
+        yield name, page
 
 
 def _listing(files: Files, lines: list[Line], above: int) -> dict[str, list[tuple[int, str, bool]]]:

@@ -8,7 +8,6 @@ from typing import Any
 from rich.progress import track
 
 from grader.checking.runner import Runner
-from grader.classroom.checking.cache import digests
 from grader.classroom.checking.class_check import job_count, protections_notice, turned_off_on_purpose
 from grader.classroom.checking.jobs import Jobs, JobSettings
 from grader.classroom.record import Record
@@ -17,7 +16,7 @@ from grader.classroom.stored.results_file import read_record
 from grader.course import Course, Files
 from grader.course.commands import module_for
 from grader.errors import GraderError, InputError
-from grader.files import safe_names, write_whole
+from grader.files import digests, safe_names, write_whole
 from grader.interviews import pages
 from grader.interviews.content import Interview
 from grader.terminal import error_console, say

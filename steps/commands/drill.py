@@ -10,6 +10,7 @@ from grader.api.commands import (
     InputError,
     Runner,
     Step,
+    digests,
     error_console,
     program,
     say,
@@ -17,8 +18,8 @@ from grader.api.commands import (
     show_conversation,
     write_whole,
 )
-from steps.drills.folder import Drill, digests_of, hidden, path_in, read_drill, require_no_work_in
-from steps.drills.planting import AGENT, Bug, plant, steps_that_pass
+from steps.drills.folder import Drill, hidden, path_in, read_drill, require_no_work_in
+from steps.drills.planting import AGENT, Bug, agent_files, check_begun_steps, plant
 from steps.drills.symptoms import symptom_of
 from steps.trial.desk.day import DEFAULTS
 from steps.trial.desk.part import PART
@@ -27,11 +28,11 @@ from steps.trial.examiner import Examiner
 
 def start(runner: Runner, files: Files, step: Step | None, seed: str, folder: Path) -> None:
     course = runner.course
-    files = {file: source for file, source in files.items() if file == AGENT or file not in course.files}
+    files = agent_files(course, files)
     if step and step.file != AGENT:
         raise InputError(f"Drills are for the steps in {AGENT}, and step {step.number} is in {step.file}.")
     require_no_work_in(folder, files)
-    passing = steps_that_pass(runner, files)
+    passing = [course.step(n) for n, result in check_begun_steps(runner, files).items() if result.complete]
     if not passing or (step and step not in passing):
         which, number = (f"Step {step.number} does not pass", step.number) if step else ("No step passes", 1)
         raise InputError(f"{which} yet, and a drill needs code that works. First: {program()} check {number}")
@@ -50,7 +51,7 @@ def start(runner: Runner, files: Files, step: Step | None, seed: str, folder: Pa
         write_whole(path_in(folder, file), source)
     recipe = None if bug.recipe is None else list(bug.recipe)
     hints = [hidden(each) for each in _hints(runner, bug, folder)]
-    Drill(seed, bug.symptom, [*bug.steps], bug.step, bug.check, recipe, hints, digests_of(bug.files)).save(
+    Drill(seed, bug.symptom, [*bug.steps], bug.step, bug.check, recipe, hints, digests(bug.files)).save(
         folder
     )
     where = path_in(folder, AGENT) if bug.file == AGENT else folder
@@ -104,7 +105,7 @@ def check(runner: Runner, folder: Path) -> bool:
         say(("✗ That report is settled, but ", "red"), f"step {failing[0]} does not follow its rules yet.")
     else:
         say(("✓ Fixed. ", "bold green"), "The report is settled, and the steps pass again.")
-        drill.digests = digests_of(files)
+        drill.digests = digests(files)
         drill.save(folder)
         say_command("Another:", f"{program()} drill")
         return True

@@ -8,8 +8,19 @@ from dataclasses import replace
 from itertools import cycle, islice
 
 from grader.api import Observation, where_in
-from grader.api.commands import Course, Files, Interview, Item, Runner, Step, code_of, parse, source_lines
-from steps.drills.planting import AGENT, Bug, plant, steps_that_pass
+from grader.api.commands import (
+    Course,
+    Files,
+    Interview,
+    Item,
+    Runner,
+    Step,
+    StepResult,
+    code_of,
+    parse,
+    source_lines,
+)
+from steps.drills.planting import AGENT, Bug, agent_files, check_begun_steps, plant
 from steps.interviews.questions import KINDS, Question
 from steps.trial.desk.part import LOOP
 
@@ -24,13 +35,14 @@ MARKS = (
 def prepare(runner: Runner, files: Files, seed: str) -> Interview | str:
     """Or why there is none."""
     course, rng = runner.course, random.Random(seed)
-    files = {file: source for file, source in files.items() if file == AGENT or file not in course.files}
+    files = agent_files(course, files)
     with closing(runner.session(files)) as session:
         session.begin(course.step(LOOP))
         if session.import_failure():
             return "agent.py cannot be imported, so there is nothing to run."
-    begun = [step for step in course.steps if step.file == AGENT and not course.is_untouched(step, files)]
-    passing = steps_that_pass(runner, files)
+    results = check_begun_steps(runner, files)
+    begun = [course.step(number) for number in results]
+    passing = [step for step in begun if results[step.number].complete]
     chosen: dict[str, tuple[Question, Item]] = {}  # by title, so that no kind is asked twice
     for question in _drawn(rng, begun, passing):
         if question.title not in chosen and (item := asked(runner, files, question)):
@@ -48,17 +60,15 @@ def prepare(runner: Runner, files: Files, seed: str) -> Interview | str:
         if [each.answer for each in again] == [each.answer for each in items]:
             shown, items, finding = bug.files, again, [_finding(bug)]
             break
-    items = [
-        replace(item, note="" if course.step(q.step) in passing else _faults(runner, files, q.step))
-        for item, q in zip(items, questions, strict=True)
-    ]
+    items = [replace(item, note=_faults(results[q.step])) for item, q in zip(items, questions, strict=True)]
     return Interview(shown, _own_lines(course, shown, begun), items + finding)
 
 
-def _faults(runner: Runner, files: Files, number: int) -> str:
-    [result] = runner.check_rules(files, [runner.course.step(number)])
+def _faults(result: StepResult) -> str:
+    if result.complete:
+        return ""
     titles = "; ".join(check.title for check in result.failed[:3])
-    return f"The student's own step {number} fails checks, which this question may not show: {titles}."
+    return f"The student's own step {result.number} fails checks, which this question may not show: {titles}."
 
 
 def _bugs(

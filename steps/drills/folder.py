@@ -1,14 +1,13 @@
 """A drill on the disk: the files to work on, and what is needed to replay it."""
 
 import base64
-import hashlib
 import json
 from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from grader.api.commands import Files, InputError, program, read_text, write_whole
+from grader.api.commands import Files, InputError, digests, program, read_text, write_whole
 
 NOTES = "drill.json"
 FORMAT_VERSION = 1
@@ -41,10 +40,6 @@ def hidden(text: str) -> str:
     return base64.b64encode(text.encode()).decode()
 
 
-def digests_of(files: Files) -> dict[str, str]:
-    return {file: hashlib.sha256(source).hexdigest() for file, source in files.items()}
-
-
 def path_in(folder: Path, file: str) -> Path:
     return folder / file.removeprefix("lab/")
 
@@ -67,7 +62,7 @@ def require_no_work_in(folder: Path, files: Files) -> None:
     known = read_drill(folder).digests if (folder / NOTES).is_file() else {}
     for file in files:
         path = path_in(folder, file)
-        if path.exists() and digests_of({file: path.read_bytes()})[file] != known.get(file):
+        if path.exists() and digests({file: path.read_bytes()})[file] != known.get(file):
             raise InputError(
                 f"{path} has work of yours, which a new drill would replace. Choose another --out."
             )

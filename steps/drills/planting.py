@@ -31,11 +31,15 @@ class Bug:
     recipe: Recipe | None = None  # of the smallest day that shows it, if it breaks a promise
 
 
-def steps_that_pass(runner: Runner, files: Files) -> list[Step]:
+def agent_files(course: Course, files: Files) -> Files:
+    """agent.py and the learner's own modules."""
+    return {file: source for file, source in files.items() if file == AGENT or file not in course.files}
+
+
+def check_begun_steps(runner: Runner, files: Files) -> dict[int, StepResult]:
     course = runner.course
     begun = [step for step in course.steps if step.file == AGENT and not course.is_untouched(step, files)]
-    results = runner.check_rules(files, begun) if begun else []
-    return [step for step, result in zip(begun, results, strict=True) if result.complete]
+    return {result.number: result for result in runner.check_rules(files, begun)} if begun else {}
 
 
 def plant(

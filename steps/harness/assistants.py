@@ -20,9 +20,7 @@ SESSION, STATE_FOLDER = "desk", "state"
 EVENT_FOR = {"answered": "answer", "failed": "stopped", "waiting": "waiting"}
 
 
-def open_desk(
-    scene: Scene,
-) -> Job:
+def open_desk(scene: Scene) -> Job:
     """Northwind's job. Each run of a tool is a "tool" event, and each refund a "paid" event too."""
     scene.patch(tools, "REFUND_LEDGER", Path(os.devnull))
 

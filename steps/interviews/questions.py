@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from grader.api import Event, Observation
+from grader.api.commands import counted
 from steps.harness.replies import reply, spec, tool_call
 from steps.trial.desk.day import Json
 from steps.trial.desk.draft import Draft, Errand
@@ -48,10 +49,6 @@ def ending(seen: Observation) -> str:
     if stopped := seen.of("stopped"):
         return f"the run stops with {stopped[0]['text']!r}"
     return "the run ends with an answer" if seen.of("answer") else "the run does not end by itself"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
 
 
 def last_request(seen: Observation) -> list[Json]:

@@ -7,13 +7,9 @@ from typing import Any
 
 from grader.checking.outcomes import StepResult
 from grader.course import Files
-from grader.files import write_whole
+from grader.files import digests, write_whole
 
 FORMAT_VERSION = 3
-
-
-def digests(files: Files) -> dict[str, str]:
-    return {file: hashlib.sha256(content).hexdigest() for file, content in sorted(files.items())}
 
 
 class Cache:

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from grader.classroom.export.feedback import StepFeedback
-from grader.classroom.formats.text import counted, number
+from grader.classroom.formats.text import number
 from grader.classroom.record import Flag, Row
+from grader.terminal import counted
 
 WHAT_HAPPENED = {
     "import": "The file cannot be imported",

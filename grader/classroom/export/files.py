@@ -9,7 +9,6 @@ from grader.classroom.export.gradebook import gradebook_csv
 from grader.classroom.export.pages import Pages
 from grader.classroom.export.review_sheet import review_rows
 from grader.classroom.formats.sheets import Cell, csv_text, workbook_bytes
-from grader.classroom.formats.text import counted
 from grader.classroom.reading.gradebook import Gradebook
 from grader.classroom.reading.intake import Intake
 from grader.classroom.record import Record
@@ -18,6 +17,7 @@ from grader.classroom.stored.output_folder import RESULTS, REVIEW_CSV, REVIEW_XL
 from grader.classroom.stored.results_file import results_json
 from grader.course import Course
 from grader.files import zip_bytes
+from grader.terminal import counted
 
 NAMED_STUDENTS = 30
 BOM = "\ufeff"  # without it, Excel does not read a CSV file as UTF-8

@@ -21,11 +21,11 @@ from grader.classroom.export import overview, plain_text
 from grader.classroom.export.attention import Attention, attention_needed, by_action
 from grader.classroom.export.feedback import StepFeedback, blame, make_command, step_feedback
 from grader.classroom.export.student_report import StudentReport
-from grader.classroom.formats.text import counted, number
+from grader.classroom.formats.text import number
 from grader.classroom.record import Record, Row
 from grader.course import Course
 from grader.course.source_files import source_lines
-from grader.terminal import inert
+from grader.terminal import counted, inert
 
 
 class Pages:
@@ -125,14 +125,7 @@ class Pages:
 
     @cached_property
     def _templates(self) -> jinja2.Environment:
-        templates = jinja2.Environment(
-            loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
-            autoescape=True,
-            undefined=jinja2.StrictUndefined,
-            finalize=lambda value: inert(value) if type(value) is str else value,
-            trim_blocks=True,
-            lstrip_blocks=True,
-        )
+        templates = page_templates()
         templates.filters.update(
             anchor=_anchor,
             blame=blame,
@@ -146,6 +139,18 @@ class Pages:
             steps_in_words=overview.steps_in_words,
         )
         return templates
+
+
+def page_templates(*more: Path) -> jinja2.Environment:
+    """Finds this folder's templates, and those in `more`. Each value that it writes stays text."""
+    return jinja2.Environment(
+        loader=jinja2.FileSystemLoader([Path(__file__).with_name("templates"), *more]),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=lambda value: inert(value) if type(value) is str else value,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
 
 
 def _name(row: Row) -> str:

@@ -41,7 +41,3 @@ def read_number(text: str) -> float | None:
 def number(value: float | None) -> str:
     """Up to two decimals, and blank for no score."""
     return "" if value is None else f"{value:.2f}".rstrip("0").rstrip(".")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"

@@ -5,7 +5,7 @@ from datetime import datetime
 from pathlib import Path
 
 from grader.classroom.formats.tables import heading
-from grader.classroom.formats.text import counted, number
+from grader.classroom.formats.text import number
 from grader.classroom.reading.class_list import ClassList
 from grader.classroom.reading.course_file import read_course_file
 from grader.classroom.reading.course_tables import Adjustment, Extension
@@ -22,6 +22,7 @@ from grader.classroom.stored.output_folder import RESULTS, REVIEW_SHEETS, Output
 from grader.classroom.stored.results_file import read_record
 from grader.course import Course, Files
 from grader.errors import InputError
+from grader.terminal import counted
 
 
 def read_everything(course: Course, options: Options) -> "Intake":

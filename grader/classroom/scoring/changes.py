@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from grader.classroom.formats.text import counted, number
+from grader.classroom.formats.text import number
 from grader.classroom.record import Change, Record, Row
+from grader.terminal import counted
 
 
 def changes_between(earlier: Record, record: Record, run: int) -> list[Change]:

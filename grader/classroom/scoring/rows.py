@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from grader.checking.scoring import Scoring
-from grader.classroom.checking.cache import digests
 from grader.classroom.checking.class_check import Found
 from grader.classroom.formats.tables import heading
 from grader.classroom.reading.assignment import Assignment
@@ -16,6 +15,7 @@ from grader.classroom.scoring.partners import Teams
 from grader.classroom.scoring.slip_days import SlipDays
 from grader.classroom.scoring.totals import score_row
 from grader.errors import GraderError
+from grader.files import digests
 from grader.terminal import inert
 
 NO_FILE = "Choose a file in the review sheet's `file` column, or give a score in its `override` column."

@@ -3,9 +3,10 @@
 from datetime import datetime
 
 from grader.checking.scoring import Score, Scoring, score
-from grader.classroom.formats.text import counted, number
+from grader.classroom.formats.text import number
 from grader.classroom.reading.assignment import Assignment
 from grader.classroom.record import Line, Row
+from grader.terminal import counted
 
 
 def score_row(row: Row, assignment: Assignment, scoring: Scoring) -> None:
