@@ -6,10 +6,11 @@ import os
 import re
 import shlex
 import sys
+from dataclasses import dataclass, field
 from pathlib import Path
 from shutil import which
 
-from rich.console import Console
+from rich.console import Console, ConsoleOptions, ConsoleRenderable, RenderResult
 from rich.text import Text
 
 # Control characters, the characters that reorder text, and halves of surrogate pairs.
@@ -39,26 +40,76 @@ console = Console(markup=False, highlight=False, emoji=False)
 error_console = Console(markup=False, highlight=False, emoji=False, stderr=True)
 
 
+@dataclass(frozen=True)
+class Paragraph:
+    """Text that wraps in its own column. It is printed as an object, so that the site can lay it out too."""
+
+    text: Text
+    indent: int = 0
+    label: Text = field(default_factory=Text)
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        opening = Text.assemble(" " * self.indent, self.label)
+        for part in self.text.wrap(console, max(console.width - len(opening), 20)):
+            line = Text.assemble(opening, part)
+            line.rstrip()
+            yield line
+            opening = Text(" " * len(opening))
+
+
+@dataclass(frozen=True)
+class Command:
+    """Never wrapped, so that it can be copied. On the site it is a button."""
+
+    label: str
+    command: str
+    indent: int = 0
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        yield Text.assemble(" " * self.indent, (f"{self.label} ", "dim"), (self.command, "cyan"))
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How a step stands. A terminal shows nothing for it, and the site marks the step."""
+
+    step: int
+    passed: int
+    checks: int
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        return ()
+
+
+def show(block: ConsoleRenderable) -> None:
+    console.print(block, soft_wrap=True)
+
+
 def say(*parts: str | tuple[str, str], indent: int = 0) -> None:
     """Print a paragraph, wrapped under its indent. A part is text, or (text, style)."""
     text = Text.assemble(*(inert(p) if isinstance(p, str) else (inert(p[0]), p[1]) for p in parts))
-    _print_wrapped(Text(" " * indent), text)
+    show(Paragraph(text, indent))
 
 
 def say_labelled(
     label: tuple[str, str], text: str, indent: int = 0, width: int = 10, style: str = ""
 ) -> None:
     """Print a label, and beside it text that wraps in its own column."""
-    opening = Text.assemble(" " * indent, (f"{inert(label[0])} ".ljust(width), label[1]))
-    _print_wrapped(opening, Text(inert(text), style))
+    show(labelled(label, text, indent, width, style))
 
 
-def _print_wrapped(opening: Text, text: Text) -> None:
-    for part in text.wrap(console, max(console.width - len(opening), 20)):
-        line = Text.assemble(opening, part)
-        line.rstrip()
-        console.print(line, soft_wrap=True)
-        opening = Text(" " * len(opening))
+def labelled(
+    label: tuple[str, str], text: str, indent: int = 0, width: int = 10, style: str = ""
+) -> Paragraph:
+    return Paragraph(Text(inert(text), style), indent, Text(f"{inert(label[0])} ".ljust(width), label[1]))
+
+
+def say_command(label: str, command: str, indent: int = 0) -> None:
+    show(Command(label, inert(command), indent))
+
+
+def note_progress(step: int, passed: int, checks: int) -> None:
+    show(Progress(step, passed, checks))
 
 
 def bar(share: float, width: int = 10) -> tuple[str, str]:
@@ -68,13 +119,10 @@ def bar(share: float, width: int = 10) -> tuple[str, str]:
     ), "green" if filled == width else "yellow" if filled else "dim"
 
 
-def say_command(label: str, command: str, indent: int = 0) -> None:
-    """Never wrapped, so that it can be copied."""
-    console.print(Text.assemble(" " * indent, (f"{label} ", "dim"), (inert(command), "cyan")), soft_wrap=True)
-
-
 def program() -> str:
     """How to start agentlab from the user's shell, where .venv may not be on the PATH."""
+    if sys.platform == "emscripten":  # the site, which has no shell
+        return "agentlab"
     return _command_for("agentlab") or f"{python()} -m grader"
 
 

@@ -1,7 +1,11 @@
 """Shows what happened in a scenario, event by event."""
 
+from dataclasses import dataclass
+
+from rich.console import Console, ConsoleOptions, RenderResult
+
 from grader.sandbox.observation import Observation
-from grader.terminal import say_labelled
+from grader.terminal import labelled, show
 
 LINE_CHARS = 700
 MAX_EVENTS = 250
@@ -15,23 +19,35 @@ STYLES = {
 }
 
 
-def show_conversation(observation: Observation, show_reasoning: bool) -> None:
-    events = [event for event in observation.events if show_reasoning or event["kind"] != "reasoning"]
-    width = min(max([8, *(len(event["kind"]) for event in events)]), 20) + 2
-    if observation.output.strip():  # first, so that it cannot push the conversation off the screen
-        say_labelled(("printed", "dim"), observation.output.strip(), width=width)
-    for event in events[:MAX_EVENTS]:
-        style = next((style for style, kinds in STYLES.items() if event["kind"] in kinds), "dim")
-        text = "\n".join(map(_clipped, event["text"].splitlines()))
-        say_labelled((event["kind"][:20], style), text, width=width)
-    if len(events) > MAX_EVENTS:
-        say_labelled(("", "dim"), f"[{len(events) - MAX_EVENTS} more events]", width=width)
+@dataclass(frozen=True)
+class Conversation:
+    """A terminal lists the events, and the site draws them as a timeline."""
 
-    if fault := observation.stopped or observation.raised:
-        told = any(event["text"] == fault.message for event in events[:MAX_EVENTS])
-        lines = [] if told else [f"{fault.type}: {fault.message}" if fault.type else fault.message]
-        lines += ["at {}:{} in {}".format(*fault.where)] if fault.where else []
-        say_labelled(("raised" if fault.type else "stopped", "red"), "\n".join(lines), width=width)
+    observation: Observation
+    show_reasoning: bool
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        seen = self.observation
+        events = [event for event in seen.events if self.show_reasoning or event["kind"] != "reasoning"]
+        width = min(max([8, *(len(event["kind"]) for event in events)]), 20) + 2
+        if seen.output.strip():  # first, so that it cannot push the conversation off the screen
+            yield labelled(("printed", "dim"), seen.output.strip(), width=width)
+        for event in events[:MAX_EVENTS]:
+            style = next((style for style, kinds in STYLES.items() if event["kind"] in kinds), "dim")
+            text = "\n".join(map(_clipped, event["text"].splitlines()))
+            yield labelled((event["kind"][:20], style), text, width=width)
+        if len(events) > MAX_EVENTS:
+            yield labelled(("", "dim"), f"[{len(events) - MAX_EVENTS} more events]", width=width)
+
+        if fault := seen.stopped or seen.raised:
+            told = any(event["text"] == fault.message for event in events[:MAX_EVENTS])
+            lines = [] if told else [f"{fault.type}: {fault.message}" if fault.type else fault.message]
+            lines += ["at {}:{} in {}".format(*fault.where)] if fault.where else []
+            yield labelled(("raised" if fault.type else "stopped", "red"), "\n".join(lines), width=width)
+
+
+def show_conversation(observation: Observation, show_reasoning: bool) -> None:
+    show(Conversation(observation, show_reasoning))
 
 
 def _clipped(line: str) -> str:

@@ -6,7 +6,7 @@ from grader.checking.verdict import Cause, verdict_on
 from grader.course import Course, Files, Step
 from grader.course.source_files import not_source
 from grader.learner.task import show_task, stages_passed, without_unwritten_stages
-from grader.terminal import console, inert, program, say, say_command, say_labelled
+from grader.terminal import console, inert, note_progress, program, say, say_command, say_labelled
 
 INDENT = 7
 LABEL_WIDTH = 10
@@ -20,6 +20,7 @@ def show_step(course: Course, result: StepResult, files: Files) -> None:
     """Only the first cause is shown in full, since it often leads to the rest."""
     step = course.step(result.number)
     say((f"Step {step.number}: {step.title}", "bold"))
+    note_progress(step.number, len(result.checks) - len(result.failed), len(result.checks))
     stage, begun = stages_passed(step, result) + 1, without_unwritten_stages(course, result, files)
     for number, title in enumerate(step.stages[: stage - 1], start=1):
         say(PASS, (f" Stage {number} of {len(step.stages)} passes: {title}", "bold green"))

@@ -9,7 +9,7 @@ from grader.course.commands import module_for
 from grader.course.requirements import missing_requirement
 from grader.learner.output import FAIL, PASS
 from grader.learner.promises import show_breaches, show_promises
-from grader.terminal import bar, program, say, say_command
+from grader.terminal import bar, note_progress, program, say, say_command
 
 Results = dict[int, StepResult]
 
@@ -90,6 +90,7 @@ def _show_row(name: str, result: StepResult, step: StepScore) -> None:
         earlier = min(check.failure.earlier_step or 0 for check in result.checks if check.failure)
         checks = f" needs step {earlier}"
     share = step.passed / step.checks if step.checks else result.complete
+    note_progress(result.number, len(result.checks) - len(result.failed), len(result.checks))
     say(PASS if result.complete else FAIL, name, bar(share), checks, points, (remark, "yellow"))
 
 

@@ -1,0 +1,258 @@
+// Joins the parts of the page, and decides what each address and each command does.
+import { button, byId, element, fill, icon, notify } from "./dom.js";
+import { Guide } from "./guide.js";
+import { textOf } from "./output.js";
+import { emptyTimeline, localNotice, trialPage } from "./pages.js";
+import { Progress } from "./progress.js";
+import { Session } from "./session.js";
+import { makeMovable } from "./splitter.js";
+import { Store } from "./store.js";
+import { Timeline } from "./timeline.js";
+import { Work } from "./work.js";
+
+/** @import { Course, Site, Step } from "./types" */
+
+/** @type {Site} */
+const site = JSON.parse(byId("site").textContent);
+/** @type {Course} */
+const course = await (await fetch(`${site.course}course.json`)).json();
+
+const store = new Store({
+  onSaved: showSaved,
+  onOtherTab: (key) =>
+    key.startsWith("file:") ? work.takeFromOtherTab(key.slice("file:".length)) : progress.show(),
+  onConflict: (file) => notify(`Another tab changed ${file} too. Its version is kept under Files.`),
+});
+const actions = { labelOf, follow, showLine };
+const work = new Work(course, store);
+const progress = new Progress(course, store);
+const timeline = new Timeline(byId("timeline"), (where, jump) => {
+  if (!where || !work.editor.has(where[0])) return work.editor.unmark("running");
+  work.open(where[0]);
+  work.editor.mark("running", where[0], where[1]);
+  if (jump) showLine(where[0], where[1]);
+  else work.editor.reveal(where[1]);
+});
+const guide = new Guide(store, actions, {
+  onTab: (tab) => timeline.setVisible(tab === "timeline"),
+  onStub: (name) => {
+    work.open(step.file);
+    work.editor.goToStub(name);
+    work.editor.view.focus();
+  },
+});
+const session = new Session(site, work, actions, {
+  onResult: ({ step, passed, checks }) => progress.note(step, { passed, checks }),
+  onConversation: (title, conversation, isFirst) => {
+    const choose = timeline.add(title, conversation);
+    const open = () => {
+      choose();
+      guide.select("timeline");
+      timeline.focus();
+    };
+    if (isFirst) open();
+    const view = button(icon("play"), open, "button small run");
+    view.append("Open the timeline");
+    return element("p", { class: "offer" }, view);
+  },
+});
+
+/** The step that is open, or that was open last. */
+let step = course.steps[0];
+/** What the main button and Ctrl+Enter do. @type {() => unknown} */
+let check = () => {};
+
+/** @type {Record<string, {label: string, open: () => void}>} */
+const PAGES = {};
+if (course.commands.includes("trial")) PAGES["#trial"] = { label: "Trial", open: openTrial };
+
+/** @param {string} number */
+function stepOf(number) {
+  return course.steps.find((each) => `${each.number}` === number);
+}
+
+/** @param {string} hash */
+function goTo(hash) {
+  if (hash === location.hash) return;
+  history.pushState(null, "", hash);
+  openAddress();
+}
+
+function openAddress() {
+  const isKnown = (/** @type {string} */ hash) => hash in PAGES || stepOf(hash.replace("#step-", ""));
+  const hash = [location.hash, store.get("address", "")].find(isKnown) ?? `#step-${course.steps[0].number}`;
+  history.replaceState(null, "", hash);
+  store.set("address", hash);
+  const wanted = stepOf(hash.replace("#step-", ""));
+  if (wanted) openStep(wanted);
+  else PAGES[hash].open();
+  byId("reset").hidden = !wanted;
+  document.title = `${wanted ? `Step ${step.number}: ${step.title}` : PAGES[hash].label} · ${course.title}`;
+  for (const link of byId("places").children)
+    link.ariaCurrent = link.getAttribute("href") === hash ? "page" : null;
+  progress.part = step.part;
+  progress.show();
+  session.python.prepare(step.number);
+}
+
+/** @param {Step} wanted */
+function openStep(wanted) {
+  step = wanted;
+  guide.showStep(step, step.needs.length > 0 && localNotice(step, pack));
+  work.open(step.file);
+  work.editor.goToStub(step.stubs[0]?.name ?? "");
+  const names = new Intl.ListFormat("en").format(step.stubs.map(({ name }) => name));
+  session.clear(
+    element("p", { class: "empty" }, `Write ${names}, then check the step. The result appears here.`),
+  );
+  setCheck(`Check step ${step.number}`, () => follow(`agentlab check ${step.number}`));
+}
+
+function openTrial() {
+  guide.showPage("Trial", ...trialPage(actions), element("div", { id: "report", class: "output report" }));
+  work.open(course.steps[0].file);
+  session.clear(
+    element("p", { class: "empty" }, "Run the trial. If a promise is broken, you can watch it happen."),
+  );
+  setCheck("Run the trial", () => follow("agentlab trial"));
+}
+
+/** @param {string} label @param {() => unknown} action */
+function setCheck(label, action) {
+  byId("check-label").textContent = label;
+  check = action;
+}
+
+/** The words on a command's button, or null if a browser cannot run it. @param {string} command */
+function labelOf(command) {
+  const [program, verb, ...rest] = command.split(/\s+/);
+  const words = rest.join(" ");
+  if (program !== "agentlab" || /--live|--debug|--solution|[|&<>]/.test(words)) return null;
+  /** @type {Record<string, string>} */
+  const labels = {
+    check: words.includes("--only")
+      ? "Show it on the timeline"
+      : words
+        ? `Check step ${words}`
+        : "Check all steps",
+    lesson: `Open lesson ${words}`,
+    hint: "Show a hint",
+    replay: `Replay ${words.replace("--show-reasoning", "with its reasoning")}`,
+    trial: !words ? "Run the trial" : stepOf(words) ? `Run the trial of step ${words}` : `Watch “${words}”`,
+    evals: "Run the evals",
+    status: "Check all steps",
+    submit: "Download submission.zip",
+  };
+  return labels[verb] ?? null;
+}
+
+/** Does what a command does in a terminal, in the page's own way. @param {string} command */
+async function follow(command) {
+  const [, verb, number, ...options] = command.split(/\s+/);
+  const named = ["lesson", "hint", "check"].includes(verb) ? stepOf(number) : undefined;
+  if (named) goTo(`#step-${named.number}`);
+  if (named && verb === "lesson") return [guide.select("lesson"), byId("lesson").focus()];
+  if (named && verb === "hint") return guide.revealHint(named);
+  if (named?.needs.length) return session.clear(localNotice(named, pack));
+
+  const isWholeTrial = command === "agentlab trial";
+  if (isWholeTrial) [goTo("#trial"), guide.select("lesson")];
+  else byId("result").scrollIntoView({ block: "nearest" });
+  const outcome = await session.run(command, isWholeTrial ? byId("report") : undefined);
+  for (const [file, text] of Object.entries(outcome?.changed ?? {}))
+    work.replace(file, text, `Before ${verb}`);
+  const result = outcome?.blocks.find((block) => block.kind === "result");
+  if (named && result && !options.length && outcome?.status === 1) {
+    progress.note(named.number, { passed: result.passed, checks: result.checks, breaksPromise: true });
+  }
+}
+
+async function reset() {
+  const { file, number } = step;
+  const outcome = await session.run(`agentlab reset ${number} --yes`, element("div"));
+  if (!outcome) return;
+  if (!(file in outcome.changed))
+    return notify(outcome.blocks.map(textOf).join(" ") || "Nothing was changed.");
+  work.replaceWithUndo(
+    file,
+    outcome.changed[file],
+    `Before step ${number} was reset`,
+    `Step ${number} is back to its stubs.`,
+  );
+  work.editor.goToStub(step.stubs[0]?.name ?? "");
+  progress.note(number, { passed: 0, checks: 0 });
+}
+
+function pack() {
+  session.clear(
+    element(
+      "p",
+      { class: "empty" },
+      "agent-lab.zip has the lab with your work in it. Its README.md says how to begin.",
+    ),
+  );
+  session.python.run({ type: "pack", files: work.files }, (block) => notify(textOf(block)));
+}
+
+/** @param {string} file @param {number} line */
+function showLine(file, line) {
+  if (!work.editor.has(file)) return;
+  work.open(file);
+  work.editor.goTo(line);
+  work.editor.view.focus();
+}
+
+function showSaved() {
+  work.showSaved();
+  const warning =
+    "This browser cannot save your work: its storage is full or turned off. Download your file before you leave.";
+  if (store.isSaved) fill(byId("unsaved"));
+  else if (!byId("unsaved").hasChildNodes())
+    fill(
+      byId("unsaved"),
+      warning,
+      button("Download", () => work.download(), "button small"),
+    );
+}
+
+/** @param {string} theme "" follows the system */
+function showTheme(theme) {
+  document.documentElement.style.colorScheme = theme;
+  byId("theme").ariaPressed =
+    `${theme ? theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches}`;
+}
+
+/** @type {Record<string, () => unknown>} */
+const BUTTONS = {
+  skip: () => work.editor.view.focus(),
+  check: () => check(),
+  reset,
+  "all-steps": () => progress.showAll(() => follow("agentlab status")),
+  "open-files": () => work.showFiles(step.file, { submit: () => follow("agentlab submit"), pack }),
+  theme: () => {
+    const theme = byId("theme").ariaPressed === "true" ? "light" : "dark";
+    store.set("theme", theme);
+    showTheme(theme);
+  },
+};
+for (const [id, action] of Object.entries(BUTTONS)) byId(id).addEventListener("click", action);
+addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey) || event.repeat) return;
+  event.preventDefault();
+  check();
+});
+addEventListener("hashchange", openAddress);
+for (const id of ["split-columns", "split-rows"]) makeMovable(byId(id));
+fill(
+  byId("places"),
+  ...Object.entries(PAGES).map(([href, { label }]) => element("a", { href, class: "button quiet" }, label)),
+);
+fill(byId("timeline"), emptyTimeline(course, actions));
+showTheme(store.get("theme", ""));
+openAddress();
+
+// Python's files are in the browser's cache by then, so that they are not downloaded twice.
+await session.python.loaded;
+navigator.serviceWorker
+  ?.register("service-worker.js")
+  .catch(() => notify("This browser cannot keep the lab for use offline."));
