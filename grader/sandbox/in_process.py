@@ -6,7 +6,6 @@ It has no sandbox and no limits, so it never gives a grade.
 import importlib
 import json
 import sys
-from functools import cache
 from pathlib import Path
 from types import FrameType
 from typing import Any, NoReturn
@@ -17,6 +16,8 @@ from grader.sandbox.observation import Observation
 from grader.worker.clock import VirtualClock
 from grader.worker.scene import Scene
 from grader.worker.sources import LearnerFiles
+
+_clock = VirtualClock()  # one for all, since a library may keep the functions that it found on import
 
 
 class Aborted(BaseException):
@@ -34,7 +35,8 @@ class InProcess:
 
     def run(self, request: Request, allowance: Allowance) -> WorkerReply:
         self._stopped = None
-        scene = Scene(self.files, json.loads(json.dumps(request)), _installed_clock(), self.abort)
+        scene = Scene(self.files, json.loads(json.dumps(request)), _clock, self.abort)
+        _clock.install(scene.patch)  # for this scenario alone, since the grader runs here too
         reply = self.play(scene)
         if self._stopped:
             reply = {**scene.reply(stopped=self._stopped), "output": reply.get("output", "")}
@@ -53,10 +55,3 @@ class InProcess:
 
     def close(self) -> None:
         """Nothing is left running."""
-
-
-@cache
-def _installed_clock() -> VirtualClock:
-    clock = VirtualClock()
-    clock.install()
-    return clock

@@ -25,6 +25,8 @@ SPINNER_SECONDS = 0.4  # a shorter sleep in another thread is taken for the tick
 POLL_SECONDS = 0.001
 WAITING_MODULES = ("threading", "selectors", "queue", "concurrent.futures.thread", "asyncio.windows_events")
 
+Patch = Callable[[object, str, object], None]
+
 real_time = SimpleNamespace(**vars(time))
 _real_join = threading.Thread.join
 
@@ -62,21 +64,22 @@ class VirtualClock:
     def use_virtual_time(self) -> None:
         self.elapsed_ns, self._real_since_ns = self._now_ns(), None
 
-    def install(self) -> None:
-        replace(time, "sleep", self._sleep)
+    def install(self, patch: Patch) -> None:
+        """`patch` is `replace`, or something that can be undone."""
+        patch(time, "sleep", self._sleep)
         for name in EPOCHS:
-            replace(time, name, lambda name=name: self._read_ns(name) / 1e9)
-            replace(time, f"{name}_ns", lambda name=name: self._read_ns(name))
+            patch(time, name, lambda name=name: self._read_ns(name) / 1e9)
+            patch(time, f"{name}_ns", lambda name=name: self._read_ns(name))
         if hasattr(time, "clock_gettime"):
             names = {time.CLOCK_REALTIME: "time"}
-            replace(time, "clock_gettime", lambda clock: self._read_ns(names.get(clock, "monotonic")) / 1e9)
-            replace(time, "clock_gettime_ns", lambda clock: self._read_ns(names.get(clock, "monotonic")))
-        replace(datetime, "datetime", _VirtualDatetime)
-        replace(concurrent.futures._base, "time", real_time)  # it counts down real waits
-        replace(threading.Thread, "join", _join)
-        self._install_in_asyncio()
+            patch(time, "clock_gettime", lambda clock: self._read_ns(names.get(clock, "monotonic")) / 1e9)
+            patch(time, "clock_gettime_ns", lambda clock: self._read_ns(names.get(clock, "monotonic")))
+        patch(datetime, "datetime", _VirtualDatetime)
+        patch(concurrent.futures._base, "time", real_time)  # it counts down real waits
+        patch(threading.Thread, "join", _join)
+        self._install_in_asyncio(patch)
 
-    def _install_in_asyncio(self) -> None:
+    def _install_in_asyncio(self, patch: Patch) -> None:
         selector: Any = selectors.DefaultSelector
         if sys.platform == "win32":
             selector = asyncio.IocpProactor
@@ -97,8 +100,8 @@ class VirtualClock:
                     self._thread.ahead_ns += round(timeout * 1e9)
             return ready
 
-        replace(selector, "select", select)
-        replace(asyncio.BaseEventLoop, "time", lambda loop: self._read_ns("monotonic") / 1e9)
+        patch(selector, "select", select)
+        patch(asyncio.BaseEventLoop, "time", lambda loop: self._read_ns("monotonic") / 1e9)
 
     def _now_ns(self) -> int:
         since = self._real_since_ns

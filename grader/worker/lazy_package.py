@@ -8,7 +8,8 @@ import importlib
 import sys
 import threading
 from collections.abc import Sequence
-from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from importlib.abc import Loader
+from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 from typing import Any
 
@@ -32,12 +33,15 @@ class _Finder:
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
         spec = PathFinder.find_spec(name, path) if name == self._package else None
-        if spec and spec.origin:
-            spec.loader = _LazyLoader(name, spec.origin)
+        if spec and spec.loader:
+            spec.loader = _LazyLoader(spec.loader)
         return spec
 
 
-class _LazyLoader(SourceFileLoader):
+class _LazyLoader(Loader):
+    def __init__(self, real: Loader) -> None:
+        self._real = real
+
     def exec_module(self, module: ModuleType) -> None:
         loading = threading.RLock()  # other threads wait, and the file's own imports come back in
         started = False
@@ -47,7 +51,7 @@ class _LazyLoader(SourceFileLoader):
             with loading:
                 if not started:
                     started = True
-                    SourceFileLoader.exec_module(self, module)
+                    self._real.exec_module(module)
             return vars(module)
 
         def missing_name(name: str) -> Any:

@@ -43,7 +43,7 @@ class Server:
     def serve(self, greeting: dict[str, Any]) -> NoReturn:
         try:
             self.write(encode(greeting))
-            self.clock.install()
+            self.clock.install(replace)
             replace(os, "_exit", self.refuse_to_exit)
             sys.breakpointhook = lambda *_, **__: print("breakpoint() stops only under: check N --debug")
             signal.signal(signal.SIGTERM, lambda _, frame: self.abort("", frame))

@@ -14,12 +14,14 @@ PARTS = Path("/parts")
 WHEELS = PARTS / "wheels"
 HEADER = importlib.util.MAGIC_NUMBER + bytes(12)  # no date and no hash, since there is no source to compare
 NOT_NEEDED = ("bin/", "/RECORD", ".pyi")
+# These read their own source to import lazily. Without it they import modules that Pyodide does not have.
+AS_SOURCE = ("anyio/__init__.py", "anyio/abc/__init__.py")
 
 
 def write_archive(name: str, members: Iterable[tuple[str, bytes]]) -> None:
     with zipfile.ZipFile(PARTS / name, "w") as archive:
         for path, content in members:
-            if path.endswith(".py"):
+            if path.endswith(".py") and path not in AS_SOURCE:
                 path, content = f"{path}c", HEADER + marshal.dumps(compile(content, path, "exec"))
             archive.writestr(zipfile.ZipInfo(path), content)  # it is compressed later, as a whole
 

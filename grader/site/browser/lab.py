@@ -22,7 +22,7 @@ from grader.files import write_whole, zip_bytes
 from grader.site.browser.blocks import PageOutput
 from grader.site.browser.scenarios import Cancelled, InBrowser, Page
 from grader.terminal import console, error_console, say
-from grader.worker import imports
+from grader.worker import imports, lazy_package
 
 STOPPED = -1
 
@@ -39,9 +39,9 @@ class Lab:
         for each in (console, error_console):
             each.push_render_hook(self._output)
         Runner.own_workers = partial(InBrowser, page, lambda where: self._tell(type="late", where=where))
-        Runner.suites = self._suites = Suites(
-            self._course
-        )  # all commands share it, so a suite is collected once
+        Runner.suites = self._suites = Suites(self._course)  # so a suite is collected once for all commands
+        if package := self._course.settings.lazy_package:
+            lazy_package.import_library_of(package)
         _limit_imports(self._course)
 
     def prepare(self, number: int) -> None:

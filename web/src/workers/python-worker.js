@@ -151,5 +151,8 @@ let queue = Promise.resolve();
 addEventListener("message", ({ data }) => {
   queue = queue
     .then(() => serve(data))
-    .catch((error) => tell({ type: "broken", message: `${error}`.trim().split("\n").at(-1) ?? "" }));
+    .catch((error) => {
+      console.error(error); // with its traceback
+      tell({ type: "broken", message: `${error}`.match(/^\w+Error.*/gm)?.at(-1) ?? `${error}` });
+    });
 });
