@@ -13,6 +13,7 @@ from shutil import which
 from rich.console import Console, ConsoleOptions, ConsoleRenderable, RenderResult
 from rich.text import Text
 
+IN_BROWSER = sys.platform == "emscripten"
 # Control characters, the characters that reorder text, and halves of surrogate pairs.
 UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 ASCII_FORMS = {"✓": "+", "✗": "x", "·": "-", "█": "#", "░": ".", "…": "...", "•": "*", "▌": "|"}
@@ -35,6 +36,8 @@ def survive_any_encoding() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="nearest_ascii")
 
+
+MARKS = {True: ("✓", "green"), False: ("✗", "red"), None: ("·", "dim")}
 
 console = Console(markup=False, highlight=False, emoji=False)
 error_console = Console(markup=False, highlight=False, emoji=False, stderr=True)
@@ -81,6 +84,28 @@ class Progress:
         return ()
 
 
+@dataclass(frozen=True)
+class Marks:
+    """Things that pass, fail or were not run (None). On the site, each is a button for `command NAME`."""
+
+    label: str
+    passes: dict[str, bool | None]
+    command: str
+    label_width: int
+    name_width: int
+    indent: int = 0
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        cells = [
+            Text(f"{MARKS[passes][0]} {name} ".ljust(self.name_width), MARKS[passes][1])
+            for name, passes in self.passes.items()
+        ]
+        columns = max((min(console.width, 100) - self.indent - self.label_width) // self.name_width, 1)
+        for start in range(0, len(cells), columns):
+            label = ("" if start else self.label[: self.label_width - 1]).ljust(self.label_width)
+            yield Paragraph(Text.assemble((label, "bold"), *cells[start : start + columns]), self.indent)
+
+
 def show(block: ConsoleRenderable) -> None:
     console.print(block, soft_wrap=True)
 
@@ -121,7 +146,7 @@ def bar(share: float, width: int = 10) -> tuple[str, str]:
 
 def program() -> str:
     """How to start agentlab from the user's shell, where .venv may not be on the PATH."""
-    if sys.platform == "emscripten":  # the site, which has no shell
+    if IN_BROWSER:  # it has no shell
         return "agentlab"
     return _command_for("agentlab") or f"{python()} -m grader"
 

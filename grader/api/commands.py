@@ -22,6 +22,7 @@ from grader.interviews.content import Interview, Item
 from grader.learner.conversation import show_conversation
 from grader.learner.promises import show_breaches, show_promises
 from grader.terminal import (
+    Marks,
     bar,
     console,
     counted,
@@ -32,6 +33,7 @@ from grader.terminal import (
     say,
     say_command,
     say_labelled,
+    show,
 )
 
 __all__ = [
@@ -46,6 +48,7 @@ __all__ = [
     "InputError",
     "Interview",
     "Item",
+    "Marks",
     "Runner",
     "Scoring",
     "Session",
@@ -70,6 +73,7 @@ __all__ = [
     "say",
     "say_command",
     "say_labelled",
+    "show",
     "show_breaches",
     "show_conversation",
     "show_promises",

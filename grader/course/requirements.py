@@ -8,10 +8,14 @@ import sys
 from packaging.requirements import Requirement
 
 from grader.course.step import Step
-from grader.terminal import python
+from grader.terminal import IN_BROWSER, python
 
 
 def missing_requirement(step: Step) -> str | None:
+    if IN_BROWSER:
+        packages = (f"the {module} package" for module in step.requires if not _is_installed(module))
+        need = step.not_in_browser or next(packages, None)
+        return need and f"Step {step.number} needs {need}, so it can be checked only on your computer."
     if step.min_python and sys.version_info < tuple(map(int, step.min_python.split("."))):
         found = platform.python_version()
         return f"Step {step.number} needs Python {step.min_python} or newer, and this is {found}."

@@ -21,6 +21,7 @@ STEP_KEYS: dict[str, type | UnionType] = {
     "needs": list,
     "stages": list,
     "min_python": str,
+    "not_in_browser": str,
 }
 
 
@@ -38,6 +39,7 @@ class Step:
     needs: tuple[str, ...] = ()  # the learner's other files that `file` may import
     stages: tuple[str, ...] = ()  # titles, where the step is checked in stages
     min_python: str = ""  # such as "3.11", where its packages need a newer one than the lab does
+    not_in_browser: str = ""  # such as "threads": what it needs, and Python in a browser lacks
 
     @property
     def name(self) -> str:

@@ -7,16 +7,13 @@ from grader.checking.syllabus import read_syllabus
 from grader.course import Files
 from grader.course.commands import module_for
 from grader.course.requirements import missing_requirement
-from grader.terminal import program, say, say_command, say_labelled
+from grader.terminal import Marks, program, say, say_command, say_labelled, show
 
 WIDTH = 11
 
 
 def show_promises(promises: dict[str, bool], indent: int = 0) -> None:
-    marks = [
-        (f"✓ {name}   ", "green") if kept else (f"✗ {name}   ", "red") for name, kept in promises.items()
-    ]
-    say(("Promises:  ", "bold"), *marks, indent=indent)
+    show(Marks("Promises:", {**promises}, f"{program()} trial", WIDTH, WIDTH, indent))
 
 
 def show_breaches(breaches: list[Breach], options: str = "") -> None:

@@ -3,7 +3,6 @@
 All of it is read from the handout, so the site cannot hold what students do not get.
 """
 
-import ast
 import re
 from typing import Any
 
@@ -18,13 +17,6 @@ from grader.site.parts import WEB
 
 Json = dict[str, Any]
 
-NOT_IN_A_BROWSER = {
-    "threading": "threads",
-    "concurrent": "threads",
-    "subprocess": "processes",
-    "multiprocessing": "processes",
-    "socket": "a network",
-}
 READABLE = {".py", ".json", ".jsonl", ".md"}
 
 
@@ -60,7 +52,7 @@ def _describe_step(course: Course, step: Step, points: float) -> Json:
         "lesson": _html(step.lesson()),
         "hints": [_html(hint) for hint in step.hints()],
         "stubs": [{"name": name, "rules": _rules(stubs[name].docstring)} for name in course.names_of(step)],
-        "needs": _local_needs(course, step),
+        "needs": _not_in_browser(step),
     }
 
 
@@ -75,18 +67,10 @@ def _rules(docstring: str) -> list[Json]:
     ]
 
 
-def _local_needs(course: Course, step: Step) -> list[str]:
-    """What the step needs and a browser lacks, judged by the imports of its folder and its starter."""
-    imported = set()
-    for path in (*step.folder.glob("*.py"), course.starter_path(step.file)):
-        for node in ast.walk(ast.parse(path.read_bytes())):
-            if isinstance(node, ast.Import):
-                imported |= {alias.name.partition(".")[0] for alias in node.names}
-            elif isinstance(node, ast.ImportFrom):
-                imported.add((node.module or "").partition(".")[0])
+def _not_in_browser(step: Step) -> str:
     pinned = re.findall(r"(?m)^([\w-]+)==", (WEB / "wheels.lock").read_text("utf-8"))
-    packages = {f"the {extra} package" for extra in step.requires.values() if extra not in pinned}
-    return sorted({need for module, need in NOT_IN_A_BROWSER.items() if module in imported} | packages)
+    missing = (module for module in step.requires if module.replace("_", "-") not in pinned)
+    return step.not_in_browser or next((f"the {module} package" for module in missing), "")
 
 
 def _given_files(course: Course) -> list[str]:

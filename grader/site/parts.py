@@ -23,7 +23,8 @@ OLDEST_NODE = 20
 BROWSER_PYTHON = ("--platform", "pyemscripten_2026_0_wasm32", "--python-version", "3.14")
 PYODIDE = "node_modules/pyodide"
 SCRIPTS = ("pyodide", "pyodide.asm")  # they are served as .js, since some servers do not know .mjs
-# The worker unpacks these, since a plain server does not compress. Under .gz, some would have it unpacked twice.
+# These are gzipped, since a plain server does not compress. They do not end in .gz, since some servers
+# would then tell the browser to unpack them before our worker does.
 PACKED = (
     f"{PYODIDE}/pyodide.asm.wasm",
     f"{PYODIDE}/pyodide-lock.json",

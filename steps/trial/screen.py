@@ -8,19 +8,20 @@ from grader.api.commands import (
     Breach,
     Course,
     Files,
+    Marks,
     bar,
-    console,
     program,
     say,
     say_command,
     say_labelled,
+    show,
     show_breaches,
     show_conversation,
     show_promises,
 )
 from steps.trial.report import Report, TaskResult, totals
 
-DONE, FAILED, NOT_RUN = ("✓", "green"), ("✗", "red"), ("·", "dim")
+DONE, FAILED = ("✓", "green"), ("✗", "red")
 NAME_WIDTH, STEP_WIDTH = 17, 26
 
 
@@ -100,18 +101,10 @@ def _show_failures(failed: list[TaskResult], options: str) -> None:
 
 
 def _show_tasks(course: Course, results: list[TaskResult]) -> None:
-    columns = max((min(console.width, 100) - STEP_WIDTH) // NAME_WIDTH, 1)
     for number, group in groupby(results, lambda result: result.task.step):
-        tasks = list(group)
-        label = f"{number:>3}  {course.step(number).title}"[: STEP_WIDTH - 1]
-        for start in range(0, len(tasks), columns):
-            cells = [part for result in tasks[start : start + columns] for part in _cell(result)]
-            say((("" if start else label).ljust(STEP_WIDTH), "bold"), *cells)
-
-
-def _cell(result: TaskResult) -> list[tuple[str, str]]:
-    mark = NOT_RUN if not result.seen else DONE if result.is_done else FAILED
-    return [mark, (f" {result.task.name} ".ljust(NAME_WIDTH - 1), "" if mark is DONE else mark[1])]
+        passes = {result.task.name: result.is_done if result.seen else None for result in group}
+        label = f"{number:>3}  {course.step(number).title}"
+        show(Marks(label, passes, f"{program()} trial", STEP_WIDTH, NAME_WIDTH))
 
 
 def _show_totals(results: list[TaskResult]) -> None:

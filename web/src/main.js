@@ -1,13 +1,16 @@
 // Joins the parts of the page, and decides what each address and each command does.
 import { button, byId, element, fill, icon, notify } from "./dom.js";
+import { DrillPage } from "./drill.js";
 import { Guide } from "./guide.js";
+import { labelOf } from "./labels.js";
 import { textOf } from "./output.js";
-import { emptyTimeline, localNotice, trialPage } from "./pages.js";
+import { localNotice, transcriptChooser } from "./pages.js";
 import { Progress } from "./progress.js";
 import { Session } from "./session.js";
 import { makeMovable } from "./splitter.js";
 import { Store } from "./store.js";
 import { Timeline } from "./timeline.js";
+import { TrialPage } from "./trial.js";
 import { Work } from "./work.js";
 
 /** @import { Course, Site, Step } from "./types" */
@@ -26,7 +29,8 @@ const store = new Store({
 const actions = { labelOf, follow, showLine };
 const work = new Work(course, store);
 const progress = new Progress(course, store);
-const timeline = new Timeline(byId("timeline"), (where, jump) => {
+const transcripts = transcriptChooser(course.transcripts, (name) => follow(`agentlab replay ${name}`));
+const timeline = new Timeline(byId("timeline"), transcripts, (where, jump) => {
   if (!where || !work.editor.has(where[0])) return work.editor.unmark("running");
   work.open(where[0]);
   work.editor.mark("running", where[0], where[1]);
@@ -44,7 +48,10 @@ const guide = new Guide(store, actions, {
 const session = new Session(site, work, actions, {
   onResult: ({ step, passed, checks }) => progress.note(step, { passed, checks }),
   onConversation: (title, conversation, isFirst) => {
-    const choose = timeline.add(title, conversation);
+    const choose = timeline.add(
+      title,
+      title.startsWith("drill") ? drill.inOwnFiles(conversation) : conversation,
+    );
     const open = () => {
       choose();
       guide.select("timeline");
@@ -57,6 +64,9 @@ const session = new Session(site, work, actions, {
   },
 });
 
+const trial = new TrialPage(actions);
+const drill = new DrillPage(course, work, actions);
+
 /** The step that is open, or that was open last. */
 let step = course.steps[0];
 /** What the main button and Ctrl+Enter do. @type {() => unknown} */
@@ -65,6 +75,7 @@ let check = () => {};
 /** @type {Record<string, {label: string, open: () => void}>} */
 const PAGES = {};
 if (course.commands.includes("trial")) PAGES["#trial"] = { label: "Trial", open: openTrial };
+if (course.commands.includes("drill")) PAGES["#drill"] = { label: "Drills", open: openDrill };
 
 /** @param {string} number */
 function stepOf(number) {
@@ -98,7 +109,7 @@ function openAddress() {
 /** @param {Step} wanted */
 function openStep(wanted) {
   step = wanted;
-  guide.showStep(step, step.needs.length > 0 && localNotice(step, pack));
+  guide.showStep(step, step.needs !== "" && localNotice(step, pack));
   work.open(step.file);
   work.editor.goToStub(step.stubs[0]?.name ?? "");
   const names = new Intl.ListFormat("en").format(step.stubs.map(({ name }) => name));
@@ -109,7 +120,7 @@ function openStep(wanted) {
 }
 
 function openTrial() {
-  guide.showPage("Trial", ...trialPage(actions), element("div", { id: "report", class: "output report" }));
+  guide.showPage("Trial", trial.view);
   work.open(course.steps[0].file);
   session.clear(
     element("p", { class: "empty" }, "Run the trial. If a promise is broken, you can watch it happen."),
@@ -117,33 +128,23 @@ function openTrial() {
   setCheck("Run the trial", () => follow("agentlab trial"));
 }
 
+function openDrill() {
+  guide.showPage("Drill", drill.view);
+  session.clear(element("p", { class: "empty" }, "The result appears here."));
+  showDrill();
+}
+
+function showDrill() {
+  drill.show();
+  work.open(drill.file ?? course.steps[0].file);
+  if (drill.file) setCheck("Check my fix", () => follow("agentlab drill --check"));
+  else setCheck("Plant a bug", () => follow("agentlab drill"));
+}
+
 /** @param {string} label @param {() => unknown} action */
 function setCheck(label, action) {
   byId("check-label").textContent = label;
   check = action;
-}
-
-/** The words on a command's button, or null if a browser cannot run it. @param {string} command */
-function labelOf(command) {
-  const [program, verb, ...rest] = command.split(/\s+/);
-  const words = rest.join(" ");
-  if (program !== "agentlab" || /--live|--debug|--solution|[|&<>]/.test(words)) return null;
-  /** @type {Record<string, string>} */
-  const labels = {
-    check: words.includes("--only")
-      ? "Show it on the timeline"
-      : words
-        ? `Check step ${words}`
-        : "Check all steps",
-    lesson: `Open lesson ${words}`,
-    hint: "Show a hint",
-    replay: `Replay ${words.replace("--show-reasoning", "with its reasoning")}`,
-    trial: !words ? "Run the trial" : stepOf(words) ? `Run the trial of step ${words}` : `Watch “${words}”`,
-    evals: "Run the evals",
-    status: "Check all steps",
-    submit: "Download submission.zip",
-  };
-  return labels[verb] ?? null;
 }
 
 /** Does what a command does in a terminal, in the page's own way. @param {string} command */
@@ -153,23 +154,47 @@ async function follow(command) {
   if (named) goTo(`#step-${named.number}`);
   if (named && verb === "lesson") return [guide.select("lesson"), byId("lesson").focus()];
   if (named && verb === "hint") return guide.revealHint(named);
-  if (named?.needs.length) return session.clear(localNotice(named, pack));
+  if (named?.needs) return session.clear(localNotice(named, pack));
 
-  const isWholeTrial = command === "agentlab trial";
-  if (isWholeTrial) [goTo("#trial"), guide.select("lesson")];
-  else byId("result").scrollIntoView({ block: "nearest" });
-  const outcome = await session.run(command, isWholeTrial ? byId("report") : undefined);
-  for (const [file, text] of Object.entries(outcome?.changed ?? {}))
-    work.replace(file, text, `Before ${verb}`);
+  if (command === "agentlab trial") return runTrial();
+  if (verb === "drill" && !number?.startsWith("--")) return startDrill(command);
+
+  byId("result").scrollIntoView({ block: "nearest" });
+  const outcome = await run(command);
   const result = outcome?.blocks.find((block) => block.kind === "result");
   if (named && result && !options.length && outcome?.status === 1) {
     progress.note(named.number, { passed: result.passed, checks: result.checks, breaksPromise: true });
   }
 }
 
+/** Runs a command, and keeps the files that it writes. @type {Session["run"]} */
+async function run(command, options) {
+  const outcome = await session.run(command, options);
+  for (const [file, text] of Object.entries(outcome?.changed ?? {}))
+    work.replace(file, text, `Before “${command}”`);
+  return outcome;
+}
+
+async function runTrial() {
+  goTo("#trial");
+  guide.select("lesson");
+  trial.showPromises([]);
+  trial.showPromises((await run("agentlab trial", { output: trial.report }))?.blocks ?? []);
+}
+
+/** @param {string} command */
+async function startDrill(command) {
+  goTo("#drill");
+  guide.select("lesson");
+  const outcome = await run(command, { files: drill.otherFiles });
+  if (outcome?.status !== 0) return;
+  showDrill();
+  session.clear(element("p", { class: "empty" }, `${drill.file} is your own code, with one bug in it.`));
+}
+
 async function reset() {
   const { file, number } = step;
-  const outcome = await session.run(`agentlab reset ${number} --yes`, element("div"));
+  const outcome = await session.run(`agentlab reset ${number} --yes`, { output: element("div") });
   if (!outcome) return;
   if (!(file in outcome.changed))
     return notify(outcome.blocks.map(textOf).join(" ") || "Nothing was changed.");
@@ -247,7 +272,6 @@ fill(
   byId("places"),
   ...Object.entries(PAGES).map(([href, { label }]) => element("a", { href, class: "button quiet" }, label)),
 );
-fill(byId("timeline"), emptyTimeline(course, actions));
 showTheme(store.get("theme", ""));
 openAddress();
 

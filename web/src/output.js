@@ -1,7 +1,7 @@
 // What a command printed, laid out as a page: a command becomes a button, and a line number a link.
 import { button, element, icon, spoken } from "./dom.js";
 
-/** @import { Block, Span } from "./types" */
+/** @import { Block, Marks, Span } from "./types" */
 /**
  * @typedef {object} Actions
  * @property {(command: string) => string | null} labelOf null if the command needs a computer
@@ -27,6 +27,7 @@ export function blockView(block, actions) {
       commandView(block.command, actions),
     );
   }
+  if (block.kind === "marks") return marksView(block, actions);
   if (block.kind !== "paragraph") return null;
   const label = block.label?.[0].trim() ?? "";
   const isVerbatim = VERBATIM.includes(label);
@@ -63,6 +64,31 @@ export function commandView(command, actions) {
   return view;
 }
 
+/** @param {Marks} marks @param {Actions} actions */
+function marksView({ label, passes, command }, actions) {
+  const chips = Object.entries(passes).map(([name, passed]) => {
+    const state = passed === null ? "dim" : passed ? "green" : "red";
+    const chip = button(
+      passed !== null && markView(passed),
+      () => actions.follow(`${command} ${name}`),
+      `chip ${state}`,
+    );
+    chip.append(name);
+    return chip;
+  });
+  return element("div", { class: "marks" }, element("b", {}, label.trim()), element("span", {}, ...chips));
+}
+
+/** @param {boolean} passed */
+export function markView(passed) {
+  return element(
+    "span",
+    { class: "mark" },
+    icon(passed ? "pass" : "fail"),
+    spoken(passed ? "Passes: " : "Fails: "),
+  );
+}
+
 /** @param {Block} block */
 export function textOf(block) {
   if (block.kind !== "paragraph") return "";
@@ -83,10 +109,7 @@ function spanViews(spans, actions, isVerbatim) {
 /** @param {string} piece @param {Actions} actions @param {boolean} isVerbatim */
 function pieceView(piece, actions, isVerbatim) {
   if (piece.startsWith("`")) return isVerbatim ? piece : element("code", {}, piece.slice(1, -1));
-  if ("✓✗".includes(piece)) {
-    const [name, word] = piece === "✓" ? ["pass", "Passes: "] : ["fail", "Fails: "];
-    return element("span", { class: "mark" }, icon(name), spoken(word));
-  }
+  if ("✓✗".includes(piece)) return markView(piece === "✓");
   const [, file, line] = PLACE.exec(piece) ?? [];
   if (file) return button(piece, () => actions.showLine(file, Number(line)), "place");
   return element("meter", {

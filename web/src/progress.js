@@ -65,7 +65,7 @@ export class Progress {
   /** @param {Step} step */
   #row(step) {
     const [state, words] = this.#stateOf(step);
-    const remark = step.needs.length ? "Needs your computer" : state === "new" ? "" : words;
+    const remark = step.needs ? "Needs your computer" : state === "new" ? "" : words;
     const facts = [step.points > 0 && `${step.points} points`, remark].filter(Boolean).join(" · ");
     const dot = element(
       "span",

@@ -54,10 +54,10 @@ export class Session {
     fill(byId("output"), ...content);
   }
 
-  /** Returns null if another command took its place. @param {string} command @param {HTMLElement} output */
-  async run(command, output = byId("output")) {
+  /** Returns null if another command took its place. @param {string} command */
+  async run(command, { output = byId("output"), files = this.work.files } = {}) {
     this.clear();
-    const [run, files] = [this.#runs, this.work.files];
+    const run = this.#runs;
     const waiting = element(
       "p",
       { class: "waiting" },

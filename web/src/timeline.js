@@ -1,6 +1,7 @@
 // A conversation as a sequence diagram that can be stepped through, with the chosen moment in full below it.
 import { baseName, button, counted, element, fill, icon, spoken } from "./dom.js";
 import { momentsOf, totalsOf } from "./moments.js";
+import { emptyTimeline } from "./pages.js";
 
 /** @import { Conversation, Where, Wire } from "./types" */
 /** @import { Message, Moment } from "./moments.js" */
@@ -28,9 +29,12 @@ export class Timeline {
   #list = element("div", { class: "moments", role: "listbox", tabindex: 0, "aria-label": "Moments" });
   #detail = element("section", { class: "detail", "aria-label": "This moment" });
 
-  /** @param {HTMLElement} parent @param {(where: Where | null, jump: boolean) => void} showLine */
-  constructor(parent, showLine) {
+  /** @param {HTMLElement} parent @param {HTMLElement} transcripts the control that replays one
+   * @param {(where: Where | null, jump: boolean) => void} showLine */
+  constructor(parent, transcripts, showLine) {
     this.parent = parent;
+    this.transcripts = transcripts;
+    fill(parent, emptyTimeline(transcripts));
     this.showLine = showLine;
     this.#list.addEventListener("keydown", (event) => this.#press(event));
   }
@@ -82,7 +86,7 @@ export class Timeline {
     ];
     fill(
       this.parent,
-      element("div", { class: "timeline-top" }, this.#chooser, this.#totals),
+      element("div", { class: "timeline-top" }, this.#chooser, this.transcripts, this.#totals),
       element("div", { class: "controls" }, ...controls, this.#slider, this.#position),
       element(
         "div",

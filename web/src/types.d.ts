@@ -21,8 +21,8 @@ export interface Step {
   lesson: string;
   hints: string[];
   stubs: { name: string; rules: { number: string; html: string }[] }[];
-  /** What it needs that a browser lacks, such as "threads". */
-  needs: string[];
+  /** What it needs that a browser lacks, such as "threads", or "". */
+  needs: string;
 }
 
 export interface Course {
@@ -64,11 +64,20 @@ export interface StepResult {
   checks: number;
 }
 
+export interface Marks {
+  kind: "marks";
+  label: string;
+  /** null: it was not run. */
+  passes: Record<string, boolean | null>;
+  command: string;
+}
+
 /** One thing that a command printed. */
 export type Block =
   | { kind: "paragraph"; label: Span | null; spans: Span[]; indent: number }
   | { kind: "command"; label: string; command: string; indent: number }
   | { kind: "plain"; spans: Span[] }
+  | Marks
   | Conversation
   | StepResult;
 

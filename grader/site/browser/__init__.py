@@ -1,1 +1,1 @@
-"""The part of the site that runs in the browser, under Pyodide. web/src/workers/python-worker.js starts it."""
+"""The part of the site that runs under Pyodide. web/src/workers/python-worker.js starts it."""

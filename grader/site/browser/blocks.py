@@ -9,7 +9,7 @@ from rich.console import ConsoleRenderable, RenderHook
 from rich.text import Text
 
 from grader.learner.conversation import Conversation
-from grader.terminal import Command, Paragraph, Progress, console
+from grader.terminal import Command, Marks, Paragraph, Progress, console
 
 Json = dict[str, Any]
 
@@ -43,6 +43,8 @@ def _block(printed: ConsoleRenderable) -> Json:
             }
         case Command():
             return {"kind": "command", **asdict(printed)}
+        case Marks():
+            return {"kind": "marks", **asdict(printed)}
         case Progress():
             return {"kind": "result", **asdict(printed)}
         case Conversation(seen):

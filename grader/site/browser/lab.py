@@ -67,7 +67,7 @@ class Lab:
         self._tell(type="done", outcome={"status": 0, "changed": {}})
 
     def _lay_out(self, own: dict[str, str]) -> dict[str, bytes]:
-        """The page keeps the work, so the disk is made to hold the handout and the page's files, and no more."""
+        """The page keeps the work. The disk is made to hold that and the handout, and no more."""
         wanted = self._handout | {name: text.encode(errors="replace") for name, text in own.items()}
         found = self._on_disk()
         for name in found.keys() - wanted.keys():

@@ -1,4 +1,4 @@
-"""Runs scenarios as a worker process would, as far as a browser can. It is for practice, and is no sandbox."""
+"""Runs scenarios as a worker process would, as far as a browser can. It is no sandbox."""
 
 import asyncio
 import io
