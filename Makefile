@@ -24,7 +24,7 @@ endif
 
 # The words after these targets are arguments, as in `make check-step 3`, and are not targets themselves.
 WITH_ARGUMENT := check-step check watch lesson hint reset solve replay trace trial drill new update verify extra
-WITHOUT := help status submit evals grade interview course-file handout gradescope
+WITHOUT := help status submit evals grade interview course-file handout site gradescope
 ifneq ($(filter $(firstword $(MAKECMDGOALS)),$(WITH_ARGUMENT)),)
 WORDS := $(filter-out $(WITH_ARGUMENT) $(WITHOUT) test,$(MAKECMDGOALS))
 $(WORDS): ; @:
@@ -90,6 +90,9 @@ course-file: $(READY) ## write a commented course file to begin from
 
 handout: $(READY) ## write the zip that students get; COURSE=file fits it to your course
 	@$(AGENTLAB) handout $(call flag,OUT,--out=) $(call flag,COURSE,--course=) $(ARGS)
+
+site: $(READY) ## show the lab in a browser; OUT=dir writes it as a static site
+	@$(AGENTLAB) site $(or $(call flag,OUT,--out=),--serve) $(call flag,COURSE,--course=) $(ARGS)
 
 gradescope: $(READY) ## write the autograder zip for Gradescope
 	@$(AGENTLAB) gradescope $(call flag,OUT,--out=) $(call flag,COURSE,--course=) $(call flag,SEED,--seed=) \

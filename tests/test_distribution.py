@@ -109,6 +109,8 @@ def test_a_wheel_lays_out_a_lab_checks_and_grades_and_hides_its_key(tmp_path, ru
     run(["make", "check-step", 1], lab)
     run([program, "handout"], lab)
     assert_no_solution_in(members_of(lab / "handout.zip"))
+    run([program, "site", "--out", "site"], lab)
+    assert list(lab.glob("site/assets/app-*/vendor/@codemirror/view.js"))
 
     [key] = tmp_path.glob("venv/lib/*/site-packages/grader/bundled/steps/solution/agent.py")
     write_files(tmp_path, {"in/ada.py": stage(4), "in/copier.py": f"exec(open({str(key)!r}).read())"})

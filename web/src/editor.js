@@ -105,6 +105,7 @@ export class Editor {
     const state = this.#state(file);
     this.file = file;
     this.view.setState(state);
+    this.reveal(state.doc.lineAt(state.selection.main.head).number);
   }
 
   /** Changes only the part that differs, so the cursor stays, and Ctrl+Z undoes it. `onEdit` is not told.

@@ -28,6 +28,8 @@ import { counted } from "./dom.js";
 /** A driver may record any kind of event. One that is not here is a plain note on the agent's lane.
  * @type {Record<string, [from: Lane, to: Lane, tone: string, title: string]>} */
 const KINDS = {
+  customer: ["agent", "agent", "request", "A customer asks"],
+  person: ["agent", "agent", "warning", "A person decides"],
   sent: ["agent", "model", "request", "Request"],
   reply: ["model", "agent", "reply", "The model replies"],
   reasoning: ["model", "model", "reply", "The model reasons"],
@@ -46,6 +48,10 @@ const KINDS = {
   returned: ["agent", "agent", "tool", "Your code returns"],
   audit: ["agent", "agent", "plain", "An audit record is written"],
   trace: ["agent", "agent", "plain", "A trace record is written"],
+  ended: ["agent", "agent", "warning", "The run ends"],
+  leak: ["agent", "agent", "bad", "Private text leaks"],
+  died: ["agent", "agent", "bad", "The process dies"],
+  hung: ["tools", "tools", "bad", "A tool hangs"],
   failure: ["agent", "agent", "bad", "Something went wrong"],
   raised: ["agent", "agent", "bad", "An exception is raised"],
   printed: ["agent", "agent", "plain", "What your code printed, in the whole run"],
@@ -80,9 +86,11 @@ export function momentsOf({ events, fault, output }) {
 /** What the run cost, for the top of the timeline. @param {LabEvent[]} events */
 export function totalsOf(events) {
   const of = (/** @type {string} */ kind) => events.filter((event) => event.kind === kind);
-  const sum = (/** @type {string} */ kind, /** @type {string} */ fact) =>
-    of(kind).reduce((total, event) => total + (Number(event[fact]) || 0), 0);
-  const [tokens, seconds, dollars] = [sum("reply", "tokens"), sum("wait", "seconds"), sum("paid", "dollars")];
+  const sum = (/** @type {string} */ kind, /** @type {(event: LabEvent) => unknown} */ amountOf) =>
+    of(kind).reduce((total, event) => total + (Number(amountOf(event)) || 0), 0);
+  const tokens = sum("reply", (event) => event.tokens);
+  const seconds = sum("wait", (event) => event.seconds);
+  const dollars = sum("paid", (event) => event.dollars ?? event.args?.amount_usd);
   return [
     { tone: "request", amount: of("sent").length, text: counted(of("sent").length, "request") },
     { tone: "tool", amount: of("tool").length, text: counted(of("tool").length, "tool run") },
@@ -157,7 +165,7 @@ function interleave(between, messages) {
   const merged = [...between];
   for (const [index, { id, name, result, run }] of calls.entries()) {
     if (!result) continue;
-    const next = run ? runs[runs.indexOf(run) + 1] : calls.slice(index).find((call) => call.run)?.run;
+    const next = calls.slice(index + 1).find((call) => call.run)?.run;
     const event = {
       kind: run ? "result" : "not run",
       text: result.text,

@@ -44,6 +44,6 @@ export function transcriptChooser(transcripts, replay) {
     "p",
     { class: "offer replay" },
     chooser,
-    button("Replay", () => replay(chooser.value), "button small"),
+    button("Replay this transcript", () => replay(chooser.value), "button small"),
   );
 }

@@ -102,7 +102,9 @@ export class Session {
     const isFirst = texts.findIndex((text) => text.startsWith("at ")) === texts.length - 1;
     if (!isFirst || !(file in files) || editor.text(file) !== files[file]) return;
     const heading = texts.findLastIndex((text) => text.startsWith("✗"));
-    const message = texts[heading + 1].startsWith("at ") ? texts[heading].slice(1) : texts[heading + 1];
+    const message = texts[heading + 1].startsWith("at ")
+      ? texts[heading].replace(/^✗ ([a-z]+ )?/, "")
+      : texts[heading + 1];
     editor.mark("failing", file, Number(line), message.replaceAll("`", "").trim().slice(0, 300));
     if (file === editor.file) editor.reveal(Number(line));
   }

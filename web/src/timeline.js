@@ -86,8 +86,8 @@ export class Timeline {
     ];
     fill(
       this.parent,
-      element("div", { class: "timeline-top" }, this.#chooser, this.transcripts, this.#totals),
-      element("div", { class: "controls" }, ...controls, this.#slider, this.#position),
+      element("div", { class: "timeline-top" }, this.#chooser, this.transcripts),
+      element("div", { class: "controls" }, ...controls, this.#slider, this.#position, this.#totals),
       element(
         "div",
         { class: "stage" },
@@ -177,7 +177,10 @@ export class Timeline {
     const show = (/** @type {boolean} */ showsWire) => {
       this.#showsWire = showsWire;
       toggle.setAttribute("aria-pressed", `${showsWire}`);
-      fill(body, ...(showsWire && wire !== undefined ? [jsonView(wire)] : readable(moment)));
+      fill(
+        body,
+        ...((showsWire || !moment.text) && wire !== undefined ? [jsonView(wire)] : readable(moment)),
+      );
     };
     const line =
       where && button(`${baseName(where[0])}:${where[1]}`, () => this.showLine(where, true), "place");
