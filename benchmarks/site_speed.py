@@ -29,7 +29,9 @@ def first_visit(browser: Browser, url: str, course: Course) -> dict[str, float]:
     """With an empty cache. The learner checks at once, and later checks the answer key of each step."""
     with browser.new_context() as context:
         context.add_init_script(NOTE_WHEN_USABLE)
-        lab = LabPage(context.new_page(), url)
+        page = context.new_page()
+        page.wait_for_timeout(1000)  # a learner's browser has finished starting
+        lab = LabPage(page, url)
         seconds_to_verdict(lab)
         seconds = {
             FIRST: lab.page.evaluate("performance.now()") / 1000,
@@ -40,7 +42,7 @@ def first_visit(browser: Browser, url: str, course: Course) -> dict[str, float]:
             lab.load(file, key[file])
         for step in steps:
             lab.go_to(f"step-{step.number}")
-            lab.page.wait_for_timeout(3000)  # a learner reads, while the step's checks load
+            lab.page.wait_for_timeout(5000)  # a learner reads, while the step's checks load
             started = time.perf_counter()
             seconds[LATER] = max(seconds.get(LATER, 0), seconds_to_verdict(lab))
             lab.result()

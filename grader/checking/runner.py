@@ -25,6 +25,8 @@ if TYPE_CHECKING:  # these load late: pytest while the worker does, and the sand
 class Runner:
     own_workers: ClassVar[Callable[[Course, Files], Workers] | None] = None
     """Set where there are no processes, as in a browser."""
+    shared_suites: ClassVar["Suites | None"] = None
+    """Set where one process runs many commands, so that a suite is collected once."""
 
     def __init__(self, course: Course, hidden: Iterable[Path] = (), debug: bool = False) -> None:
         """`hidden` names folders that a worker must not read, even if they lie among Python's own."""
@@ -45,7 +47,7 @@ class Runner:
     def suites(self) -> "Suites":
         from grader.checking.suites import Suites
 
-        return Suites(self.course)
+        return Runner.shared_suites or Suites(self.course)
 
     def warm_up(self, steps: list[Step]) -> None:
         """A worker's slow imports start now, beside the collection of the suites."""

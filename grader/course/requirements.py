@@ -13,8 +13,8 @@ from grader.terminal import IN_BROWSER, python
 
 def missing_requirement(step: Step) -> str | None:
     if IN_BROWSER:
-        packages = (f"the {module} package" for module in step.requires if not _is_installed(module))
-        need = step.not_in_browser or next(packages, None)
+        missing = (f"the {module} package" for module in step.requires if not _is_installed(module))
+        need = step.not_in_browser or next(missing, None)
         return need and f"Step {step.number} needs {need}, so it can be checked only on your computer."
     if step.min_python and sys.version_info < tuple(map(int, step.min_python.split("."))):
         found = platform.python_version()

@@ -57,6 +57,8 @@ export class Editor {
   file = "";
   /** @type {Map<string, EditorState>} */
   #states = new Map();
+  /** A state takes time to make, so a file gets one when it is first used. @type {Map<string, () => EditorState>} */
+  #makers = new Map();
 
   /** @param {HTMLElement} parent @param {(file: string, text: string) => void} onEdit */
   constructor(parent, onEdit) {
@@ -83,14 +85,12 @@ export class Editor {
         if (isOwn) this.onEdit(file, state.doc.toString());
       }),
     ];
-    const state = EditorState.create({ doc: text, extensions });
-    this.#states.set(file, state);
-    if (file === this.file) this.view.setState(state);
+    this.#makers.set(file, () => EditorState.create({ doc: text, extensions }));
   }
 
   /** @param {string} file */
   has(file) {
-    return this.#states.has(file);
+    return this.#makers.has(file);
   }
 
   /** @param {string} file */
@@ -163,7 +163,10 @@ export class Editor {
 
   /** @param {string} file */
   #state(file) {
-    return file === this.file ? this.view.state : /** @type {EditorState} */ (this.#states.get(file));
+    if (file === this.file) return this.view.state;
+    const state = this.#states.get(file) ?? /** @type {() => EditorState} */ (this.#makers.get(file))();
+    this.#states.set(file, state);
+    return state;
   }
 
   /** @param {string} file @param {import("@codemirror/state").TransactionSpec} change */

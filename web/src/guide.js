@@ -135,5 +135,8 @@ export class Guide {
         .map((hint) => element("section", { class: "hint", tabindex: -1 }, courseMarkup(hint))),
       seen < all && button(`Show hint ${seen + 1} of ${all}`, () => this.revealHint(step)),
     );
+    for (const code of byId("hints").querySelectorAll("p > code"))
+      if (this.actions.labelOf(code.textContent))
+        code.replaceWith(commandView(code.textContent, this.actions));
   }
 }

@@ -12,6 +12,7 @@ const LABELS = {
   drill: (words) =>
     ({ "--replay": "Watch what happens", "--check": "Check my fix", "--hint": "Show a hint" })[words] ??
     "Plant a bug",
+  trace: (words) => `Draw ${words}`,
   evals: () => "Run the evals",
   status: () => "Check all steps",
   submit: () => "Download submission.zip",
@@ -21,6 +22,9 @@ const LABELS = {
 export function labelOf(command) {
   const [program, verb, ...rest] = command.split(/\s+/);
   const words = rest.join(" ");
+  // These need no real model.
+  if (program === "python" && (verb === "-c" || /^--(one-shot|scripted)\b/.test(words)))
+    return `Run ${command}`;
   const needsComputer = program !== "agentlab" || /--live|--debug|--solution|[|&<>]/.test(words);
   return needsComputer || !Object.hasOwn(LABELS, verb) ? null : LABELS[verb](words);
 }

@@ -165,7 +165,15 @@ function interleave(between, messages) {
   const merged = [...between];
   for (const [index, { id, name, result, run }] of calls.entries()) {
     if (!result) continue;
-    const next = calls.slice(index + 1).find((call) => call.run)?.run;
+    // It comes after its run and that run's effects, or else before the next call's run.
+    const isLaterRun = (/** @type {LabEvent} */ event) =>
+      calls.slice(index + 1).some((call) => call.run === event);
+    const rest = merged.slice(run ? merged.indexOf(run) : 0);
+    const until = rest.findIndex(isLaterRun);
+    const own = until < 0 ? rest : rest.slice(0, until);
+    const last = run
+      ? own.findLast((event) => ["tool", "paid", "cancelled"].includes(event.kind))
+      : own.at(-1);
     const event = {
       kind: run ? "result" : "not run",
       text: result.text,
@@ -173,7 +181,7 @@ function interleave(between, messages) {
       tool: name,
       call_id: id,
     };
-    merged.splice(next ? merged.indexOf(next) : merged.length, 0, { ...event, content: result.text });
+    merged.splice(last ? merged.indexOf(last) + 1 : 0, 0, { ...event, content: result.text });
   }
   return merged;
 }

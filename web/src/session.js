@@ -105,7 +105,9 @@ export class Session {
     const message = texts[heading + 1].startsWith("at ")
       ? texts[heading].replace(/^✗ ([a-z]+ )?/, "")
       : texts[heading + 1];
-    editor.mark("failing", file, Number(line), message.replaceAll("`", "").trim().slice(0, 300));
+    const values = texts.slice(heading + 2, heading + 4).join(", ");
+    const remark = message.endsWith(":") ? `${message} ${values}` : message;
+    editor.mark("failing", file, Number(line), remark.replaceAll("`", "").trim().slice(0, 300));
     if (file === editor.file) editor.reveal(Number(line));
   }
 

@@ -86,6 +86,7 @@ export class Timeline {
     ];
     fill(
       this.parent,
+      element("h1", { class: "spoken" }, "Timeline"),
       element("div", { class: "timeline-top" }, this.#chooser, this.transcripts),
       element("div", { class: "controls" }, ...controls, this.#slider, this.#position, this.#totals),
       element(

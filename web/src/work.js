@@ -48,8 +48,8 @@ export class Work {
 
   showSaved() {
     const isGiven = this.editor.file in this.course.given;
-    const state = this.store.isSaved ? "Saved in this browser" : "Not saved";
-    byId("saved").textContent = isGiven ? "Given: read only" : state;
+    const state = this.store.isSaved ? "Saved" : "Not saved";
+    byId("saved").textContent = isGiven ? "Read only" : state;
   }
 
   /** @param {string} file */

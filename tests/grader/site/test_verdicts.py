@@ -85,6 +85,22 @@ def test_what_the_code_prints_and_raises_stays_text(regular):
     assert regular.page.locator("#planted").count() == 0
 
 
+@pytest.mark.parametrize(
+    ("code", "is_portable"),
+    [
+        ('''x = f"{dict(a=1)["a"]}"''', False),
+        (r'''x = f"{'\n'.join([])}"''', False),
+        ('x = f"{1 +\n1}"', False),
+        ("type Name = str", False),
+        (r'''x = f"{dict(a=1)['a']:>{2}}\n" f"""{"a"}""" "b"''', True),
+    ],
+)
+def test_syntax_that_a_grade_may_not_read_is_refused(regular, code, is_portable):
+    regular.go_to("step-1")
+    regular.load(AGENT, source := on_import(code))
+    assert ("checks pass." if is_portable else f"{AGENT}:{line_of(source, code)}") in regular.check()
+
+
 def test_an_import_that_a_grade_refuses_is_refused(regular):
     regular.go_to("step-1")
     regular.load(AGENT, on_import("import js"))

@@ -1,4 +1,4 @@
-// Runs the lab under Pyodide, off the page's thread. grader/site/browser/ does the work.
+// Runs the lab under Pyodide, off the page's thread. grader/browser/ does the work.
 
 /** @import { Report, Request, Site } from "../types" */
 /** @typedef {{prepare: (step: number) => void, run: (command: string, files: string) => void, pack: (files: string) => void}} Lab */
@@ -120,7 +120,7 @@ async function start(site, base) {
   pyodide.unpackArchive(handout, "zip", { extractDir: LAB });
   pyodide.runPython("import sys; sys.path_importer_cache.clear()");
   pyodide.setInterruptBuffer(/** @type {Int32Array} */ (/** @type {unknown} */ (alarm)));
-  const lab = pyodide.pyimport("grader.site.browser.lab").Lab({
+  const lab = pyodide.pyimport("grader.browser.lab").Lab({
     tell: (/** @type {string} */ report) => tell(JSON.parse(report)),
     is_cancelled: isCancelled,
     set_alarm: setAlarm,

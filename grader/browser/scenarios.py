@@ -15,6 +15,7 @@ from pathlib import Path
 from types import FrameType
 from typing import Any, NoReturn, Protocol
 
+from grader.browser.syntax import PortableFiles
 from grader.course import Course, Files
 from grader.sandbox.exchange import Allowance, Request, WorkerReply
 from grader.sandbox.in_process import InProcess
@@ -50,8 +51,9 @@ class Cancelled(BaseException):
 class InBrowser(InProcess):
     def __init__(self, page: Page, on_late: Callable[[str], None], course: Course, files: Files) -> None:
         super().__init__(files)
+        self.files = PortableFiles(files)
         self._page, self._on_late = page, on_late
-        self._seconds, self._timed_out = 0.0, ""
+        self._seconds, self._timed_out, self._patience = 0.0, "", SLOWDOWN
         data = (
             path
             for folder in course.lab_folders
@@ -67,7 +69,7 @@ class InBrowser(InProcess):
     def run(self, request: Request, allowance: Allowance) -> WorkerReply:
         if self._page.is_cancelled():
             raise Cancelled
-        self._seconds = SLOWDOWN * allowance.seconds + allowance.extra_cpu_seconds
+        self._seconds = self._patience * allowance.seconds + allowance.extra_cpu_seconds
         self._timed_out, started = "", real_time.monotonic()
         answer = super().run(request, allowance)
         answer.usage.cpu = (real_time.monotonic() - started) / SLOWDOWN
@@ -109,6 +111,7 @@ class InBrowser(InProcess):
             self._timed_out = (
                 f"Your code was still running after {self._seconds:.2g} s. Is there an endless loop?"
             )
+            self._patience = 1  # the verdict is known, and the learner is waiting for it
             self.abort(self._timed_out, frame)
 
     def _refuse(self, need: str) -> NoReturn:

@@ -13,14 +13,15 @@ from typing import Any
 
 import click
 
+from grader.browser.blocks import PageOutput
+from grader.browser.scenarios import Cancelled, InBrowser, Page
+from grader.browser.scripts import run_python
 from grader.checking.runner import Runner
 from grader.checking.suites import Suites
 from grader.cli import BROKEN, REFUSED, agentlab
 from grader.course import Course
 from grader.errors import GraderError, InputError
 from grader.files import write_whole, zip_bytes
-from grader.site.browser.blocks import PageOutput
-from grader.site.browser.scenarios import Cancelled, InBrowser, Page
 from grader.terminal import console, error_console, say
 from grader.worker import imports, lazy_package
 
@@ -39,7 +40,7 @@ class Lab:
         for each in (console, error_console):
             each.push_render_hook(self._output)
         Runner.own_workers = partial(InBrowser, page, lambda where: self._tell(type="late", where=where))
-        Runner.suites = self._suites = Suites(self._course)  # so a suite is collected once for all commands
+        Runner.shared_suites = self._suites = Suites(self._course)
         if package := self._course.settings.lazy_package:
             lazy_package.import_library_of(package)
         _limit_imports(self._course)
@@ -54,7 +55,7 @@ class Lab:
     def run(self, command: str, files: str) -> None:
         before = self._lay_out(json.loads(files))
         with redirect_stdout(self._output), redirect_stderr(self._output):
-            status = _exit_status(command)
+            status = _exit_status(self._course, command)
         written = {name: data for name, data in self._on_disk().items() if data != before.get(name)}
         for name in [name for name in written if name.endswith(".zip")]:
             self._download(name, written.pop(name))
@@ -89,9 +90,12 @@ class Lab:
         self._page.tell(json.dumps(json.loads(json.dumps(report, default=repr), parse_constant=str)))
 
 
-def _exit_status(command: str) -> int:
+def _exit_status(course: Course, command: str) -> int:
+    program, *arguments = shlex.split(command)
     try:
-        agentlab.main(shlex.split(command)[1:], "agentlab", standalone_mode=False)
+        if program == "python":
+            return run_python(course, arguments)
+        agentlab.main(arguments, "agentlab", standalone_mode=False)
     except SystemExit as end:
         return int(end.code or 0)
     except Cancelled:
