@@ -114,7 +114,7 @@ def test_the_points_of_the_overview_add_up(runner, printed):
     screen = overview(runner, printed, {**COURSE.starter(), AGENT: NO_LIMIT})
     earned = round(sum(map(float, re.findall(r"([\d.]+)/\d+ points", screen))), 2)
     assert f"That costs 15 points, so {earned:g} becomes {earned - 15:g}." in unwrapped(screen)
-    assert f"\n{earned - 15:g} of 100 points" in screen and "✗ money   ✓ privacy" in screen
+    assert f"\n{earned - 15:g} of 100 points" in screen and "✗ money    ✓ privacy" in screen
     assert max(len(line) for line in screen.splitlines() if "agentlab" not in line) <= 80
 
 

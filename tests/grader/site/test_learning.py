@@ -110,7 +110,7 @@ def test_a_lesson_s_script_runs_and_the_next_command_reads_what_it_wrote(regular
     assert "raw_calls" in regular.run("Run python lab/agent.py --one-shot")
     regular.go_to("step-7")
     regular.run("Run python lab/agent.py --scripted big-result --trace trace.jsonl")
-    assert "truncated" in regular.run("Draw trace.jsonl")
+    assert "1959 chars cut" in regular.run("Draw trace.jsonl")
 
 
 def test_a_drill_is_planted_in_a_copy_and_survives_a_reload(visitor):
