@@ -2,7 +2,7 @@
 
 import sys
 import uuid
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -19,9 +19,9 @@ from printing import say, say_styled
 from runtime.assistant import Assistant, Outcome
 from runtime.job import Job, Modules
 from runtime.store import BadInput, Store, digest
-from runtime.terminal import Display, chat
+from runtime.terminal import Display, ask_yes_or_no, chat
 from support import mcp_servers
-from support.assistant_options import command_to_go_on, parse_arguments
+from support.assistant_options import MoreOptions, command_to_go_on, parse_arguments
 from support.fake_server import FakeServerError
 from support.options import EXIT_STATUS, agent_settings
 
@@ -32,12 +32,12 @@ def main(
     offline_client: openai.OpenAI | None = None,
     examples: Sequence[str] = (),
     argv: list[str] | None = None,
-    more_options: ArgumentParser | None = None,
+    more_options: MoreOptions | None = None,
 ) -> int:
     """`offline_client` is a simulated model for when no endpoint is set, and `examples` are what it knows."""
     argv = sys.argv[1:] if argv is None else argv
-    arguments = parse_arguments(argv, more_options)
     try:
+        arguments = parse_arguments(argv, more_options)
         command = Command(arguments, argv, offline_client, examples)
         job = job if isinstance(job, Job) else job(arguments)
         with mcp_servers.connect(
@@ -86,6 +86,7 @@ class Command:
             notice = "No endpoint is set, so this is a simulated model. For a real one, set AGENT_BASE_URL."
             known = "\n  ".join(["\nIt knows only questions like these:", *examples])
             say_styled(notice + known if self.is_chat and examples else notice, "dim")
+            self.settings["model"] = "simulated"
             return offline
         self.endpoint = Endpoint(self.arguments.timeout)
         return self.endpoint.client
@@ -125,13 +126,16 @@ class Command:
             return EXIT_STATUS[outcome.status if outcome else "answered"]
         try:
             if self.question is not None:
-                return EXIT_STATUS[assistant.ask(self.question, self.session).status]
-            approve = arguments.approve is not None
-            ticket = arguments.approve or arguments.reject or None
-            return EXIT_STATUS[assistant.settle(self.session, approve, ticket).status]
-        except KeyboardInterrupt:
+                ended = assistant.ask(self.question, self.session)
+            else:
+                ticket = arguments.approve or arguments.reject or None
+                ended = assistant.settle(self.session, arguments.approve is not None, ticket)
+            while arguments.asks_at_once and ended.status == "waiting":
+                ended = assistant.settle(self.session, ask_yes_or_no(ended), ended.ticket)
+            return EXIT_STATUS[ended.status]
+        except (KeyboardInterrupt, EOFError):
             say(f"\nInterrupted. To go on: {self.go_on}", sys.stderr)
-            raise
+            raise KeyboardInterrupt from None
 
     def _show(self, outcome: Outcome) -> None:
         result = outcome.result
@@ -143,7 +147,7 @@ class Command:
             append_json_line(self.arguments.out, {**result.to_dict(), "session": outcome.session, **cause})
         if self.is_chat:
             return
-        if outcome.status == "waiting":
+        if outcome.status == "waiting" and not self.arguments.asks_at_once:
             yes, no = ("If it did:", "If not:") if outcome.outcome_unknown else ("To approve:", "To reject:")
             say(f"{yes:<11} {self.go_on} --approve {outcome.ticket}")
             say(f"{no:<11} {self.go_on} --reject {outcome.ticket}")

@@ -41,6 +41,10 @@ class Extension:
     def around_call(self, run: Run, call: Call, execute: Callable[[], str]) -> str:
         return execute()
 
+    def read_elsewhere(self, run: Run) -> dict[str, Tool | None]:
+        """The tools whose results count as read, though the messages lack them. None for one that is gone."""
+        return {}
+
 
 @dataclass(frozen=True)
 class Job:

@@ -184,7 +184,12 @@ class Run:
     def _hold_reason(self, call: Call, messages: list[Message]) -> str | None:
         """Step 24. What the model has read in an outsider's spec still counts when that tool is gone."""
         gone = {name: Tool(name, "", {}, dict, trusted_spec=False) for name in self.session.outside_tools}
-        reason: str | None = self.modules.injection.check_call(call, messages, gone | self.tools)
+        read = {
+            name: tool for each in self.job.extensions for name, tool in each.read_elsewhere(self).items()
+        }
+        tools = {name: tool for name, tool in read.items() if tool} | gone | self.tools
+        messages = [messages[0], *(message for name in read for message in _as_if_read(name)), *messages[1:]]
+        reason: str | None = self.modules.injection.check_call(call, messages, tools)
         return reason
 
     def _is_harmless(self, call: Call, messages: list[Message]) -> bool:
@@ -211,7 +216,8 @@ class Run:
             times[repr(call)] = started_at, time.time()
             return content
 
-        started_at, timeout = time.time(), self.assistant.tool_timeout
+        own_limits = (self.tools[call["name"]].timeout or 0 for call in calls if call["name"] in self.tools)
+        started_at, timeout = time.time(), max([self.assistant.tool_timeout, *own_limits])
         read_only = {name for name, tool in self.tools.items() if tool.read_only}
         with cancelling_leftovers():
             context = contextvars.copy_context()
@@ -253,3 +259,11 @@ class Run:
         about = {"format_version": TRACE_VERSION, "run_id": self.session.run_id, "kind": kind}
         more = content if self.assistant.trace_content else {}
         self.agent.trace({**record, **about, "started_at": started_at, **more})
+
+
+def _as_if_read(tool: str) -> list[Message]:
+    call = {"id": f"read_{tool}", "type": "function", "function": {"name": tool, "arguments": "{}"}}
+    return [
+        {"role": "assistant", "content": None, "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": call["id"], "content": ""},
+    ]

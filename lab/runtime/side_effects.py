@@ -126,6 +126,8 @@ class SideEffect:
         """Only the tool itself can say that it did nothing. After any other failure, money may have left."""
         if isinstance(ending, ToolError) or type(ending) is ValueError:  # not JSONDecodeError, for one
             return False
+        if isinstance(ending, Exception) and self.tool.name in self.run.job.undoable:
+            return False  # nobody need find out, since it can be taken back
         if isinstance(ending, Exception):
             self.reason = f"{type(ending).__name__}: {ending}"
         elif _error_in(ending):

@@ -75,13 +75,17 @@ def _next_step(
     assistant: Assistant, session: str, last: Outcome | None
 ) -> Callable[[], Outcome | None] | None:
     if last and last.status == "waiting":
-        question = "Did it happen?" if last.outcome_unknown else "Approve?"
-        while (word := input(f"{question} [y/n] ").strip().lower()) not in ANSWERS:  # Enter decides nothing
-            say_styled("Type y or n. Ctrl-C leaves the call waiting.", "dim")
-        return partial(assistant.settle, session, ANSWERS[word], last.ticket)
+        return partial(assistant.settle, session, ask_yes_or_no(last), last.ticket)
     if (line := input("\nyou> ").strip()).lower() in QUIT_WORDS:
         return None
     return partial(assistant.ask, line, session) if line else partial(assistant.resume, session)
+
+
+def ask_yes_or_no(waiting: Outcome) -> bool:
+    question = "Did it happen?" if waiting.outcome_unknown else "Approve?"
+    while (word := input(f"{question} [y/n] ").strip().lower()) not in ANSWERS:  # Enter decides nothing
+        say_styled("Type y or n. Ctrl-C leaves the call waiting.", "dim")
+    return ANSWERS[word]
 
 
 def _attempt(step: Callable[[], Outcome | None]) -> Outcome | None:

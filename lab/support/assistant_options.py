@@ -11,9 +11,22 @@ from support.options import add_agent_options, check_files, seconds
 EPILOG = "Exit status: 0 answered, 1 failed or cut off, 2 bad input, 4 waiting for a person."
 
 
-def parse_arguments(argv: list[str], more: argparse.ArgumentParser | None = None) -> argparse.Namespace:
+class MoreOptions(argparse.ArgumentParser):
+    """The options that one job adds."""
+
+    def __init__(self) -> None:
+        super().__init__(add_help=False)
+
+    def defaults(self, arguments: argparse.Namespace) -> dict[str, object]:
+        """Its own defaults for any of the options. They may depend on what was given."""
+        return {}
+
+
+def parse_arguments(argv: list[str], more: MoreOptions | None = None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
-        description="Talk to your agent, with the later steps that you have finished.",
+        description=more
+        and more.description
+        or "Talk to your agent, with the later steps that you have finished.",
         epilog=EPILOG,
         parents=[_what_to_do(), *([more] if more else [])],
         allow_abbrev=False,
@@ -35,7 +48,12 @@ def parse_arguments(argv: list[str], more: argparse.ArgumentParser | None = None
     add("--tool-timeout", type=seconds, default=60, metavar="SECONDS", help="for one call (default: 60)")
     add_agent_options(parser)
 
-    arguments = parser.parse_intermixed_args(argv) if more else parser.parse_args(argv)
+    # In `DIR --stream "TASK"`, an option stands between two arguments. That form cannot read a "--".
+    parse = parser.parse_args if "--" in argv else parser.parse_intermixed_args
+    if more:
+        parser.set_defaults(**more.defaults(parse(argv)))
+    arguments = parse(argv)
+    arguments.asks_at_once = getattr(arguments, "asks_at_once", False) and sys.stdin.isatty()
     arguments.decides = arguments.approve is not None or arguments.reject is not None
     if arguments.question is not None and (arguments.decides or arguments.scripted):
         parser.error("a question cannot go with --approve, --reject or --scripted")
@@ -57,13 +75,16 @@ def command_to_go_on(argv: list[str], question: str | None, session: str) -> str
     if question is not None:
         del options[max(index for index, word in enumerate(options) if word == question)]
     named = [f"--session={session}"] if session.startswith("-") else ["--session", session]
-    return shlex.join([_this_python(), sys.argv[0], *(word for word in options if word != "--"), *named])
+    return shlex.join([*this_command(), *(word for word in options if word != "--"), *named])
 
 
-def _this_python() -> str:
+def this_command() -> list[str]:
     """Plain `python` does not have the lab's packages, unless the user has activated .venv."""
     python, here = Path(sys.executable), Path.cwd()
-    return (python.relative_to(here) if python.is_relative_to(here / ".venv") else python).as_posix()
+    return [
+        (python.relative_to(here) if python.is_relative_to(here / ".venv") else python).as_posix(),
+        sys.argv[0],
+    ]
 
 
 def _what_to_do() -> argparse.ArgumentParser:

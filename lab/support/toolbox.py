@@ -38,9 +38,10 @@ class Tool:
     private: bool = True  # its result may hold data that outsiders must not see
     outbound: bool = True  # outsiders may see its arguments, as a web site sees the address that you open
     trusted_spec: bool = True  # no outsider wrote its name, description or schema. False for an MCP tool
+    timeout: float | None = None  # seconds, for a tool that needs more than the assistant's own limit
 
     @classmethod
-    def from_spec(cls, spec: dict[str, Any], function: Function, **declared: bool) -> "Tool":
+    def from_spec(cls, spec: dict[str, Any], function: Function, **declared: Any) -> "Tool":
         """For a tool that already has a spec in the chat completions format."""
         about = spec["function"]
         parameters = about.get("parameters") or {"type": "object", "properties": {}}
@@ -51,6 +52,9 @@ class Tool:
         about = {"name": self.name, "description": self.description, "parameters": portable(self.parameters)}
         return {"type": "function", "function": about}
 
+    def __deepcopy__(self, memo: object) -> "Tool":
+        return self  # it never changes, and its function may hold a connection
+
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         value = self.function(*args, **kwargs)
         return finish(value) if inspect.iscoroutine(value) else value
@@ -59,8 +63,8 @@ class Tool:
 @overload
 def tool(function: Function, /) -> Tool: ...
 @overload
-def tool(**declared: bool) -> Callable[[Function], Tool]: ...
-def tool(function: Function | None = None, /, **declared: bool) -> Tool | Callable[[Function], Tool]:
+def tool(**declared: Any) -> Callable[[Function], Tool]: ...
+def tool(function: Function | None = None, /, **declared: Any) -> Tool | Callable[[Function], Tool]:
     """Make a Tool from a function's name, docstring and type annotations.
 
     Write `@tool` for a tool with a side effect, and `@tool(read_only=True)` for one without. Tool's

@@ -10,17 +10,18 @@ from support.simulated_model.desk import DESK_SKILLS, EXAMPLE_QUESTIONS
 from support.simulated_model.plans import Call, GiveUp, Plan, Skill, ToolOutput
 
 Json = dict[str, Any]
-HELP = f"I am a simulated model, and know only a few kinds of question. Try: {EXAMPLE_QUESTIONS[0]}"
+HELP = "I am a simulated model, and know only a few kinds of question. Try: "
+STATUS = re.compile(r"\s*\(It is [\d:]+\. You have spent [^()]*\)\s*")  # what step 31 adds to a request
 
 
 class SimulatedModel:
-    def __init__(self, skills: Sequence[Skill] = DESK_SKILLS) -> None:
+    def __init__(self, skills: Sequence[Skill] = DESK_SKILLS, example: str = EXAMPLE_QUESTIONS[0]) -> None:
         """The first skill that fits a question is used."""
-        self.skills = skills
+        self.skills, self.help = skills, HELP + example
 
     def __call__(self, request: Json) -> Json:
         """The turn that answers a chat completions request."""
-        message = self._reply(request["messages"])
+        message = self._reply(without_status(request["messages"]))
         usage = {
             "prompt_tokens": count_tokens(request),
             "completion_tokens": count_tokens({"messages": [message]}),
@@ -43,7 +44,7 @@ class SimulatedModel:
         earlier = "\n".join(_text(each) for each in messages[:asked_at] if each["role"] != "tool")
         plans = (plan for pattern, plan in self.skills if re.search(pattern, question, re.IGNORECASE))
         plan = next(plans, None)
-        step = _follow(plan(question, earlier), _outputs(messages[asked_at:])) if plan else HELP
+        step = _follow(plan(question, earlier), _outputs(messages[asked_at:])) if plan else self.help
         if isinstance(step, str):
             return {"role": "assistant", "content": step}
         calls = [
@@ -55,6 +56,16 @@ class SimulatedModel:
             for index, (name, args) in enumerate(step)
         ]
         return {"role": "assistant", "content": None, "tool_calls": calls}
+
+
+def without_status(messages: list[Json]) -> list[Json]:
+    """A real model does not take that line for a question, or for a part of a result."""
+    texts = ((message, _text(message)) for message in messages)
+    return [
+        {**message, "content": STATUS.sub("", text)} if STATUS.search(text) else message
+        for message, text in texts
+        if message["role"] == "tool" or not STATUS.fullmatch(text)
+    ]
 
 
 def _follow(plan: Plan, outputs: dict[str, list[ToolOutput]]) -> list[Call] | str:
