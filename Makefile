@@ -70,7 +70,7 @@ check watch lesson hint reset solve replay trace trial drill update new verify: 
 status submit evals: $(READY)
 	@$(AGENTLAB) $@ $(ARGS)
 
-extra: $(READY) ## NAME: install what an elective needs, anthropic or mcp
+extra: $(READY) ## NAME: install what an elective needs, anthropic, mcp or telemetry
 	$(if $(INSTALL),,$(error This lab has no .venv of its own. Use pip where agentlab is installed))
 	$(if $(LAB_ARGUMENT),,$(error Which extra? Try: make extra anthropic))
 	@$(call install,".[$$LAB_ARGUMENT]")

@@ -1,4 +1,4 @@
-"""Given. `python lab/assistant.py`: your agent at Northwind's desk, with your steps of part two.
+"""Given. `python lab/assistant.py`: your agent at Northwind's desk, with your steps of parts two and three.
 
 This file only describes the job: the prompt, the tools, and what a refund costs. docs/part-two.md has
 the command line.
@@ -10,16 +10,21 @@ if __name__ == "__main__":
 import importlib
 import math
 import sys
+from argparse import Namespace
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
 import tools
+from autonomy.options import Options, extensions_for
 from fake_client import FakeChatServer
 from given import SYSTEM
 from runtime import Charge, Job
 from runtime.command_line import main
 from support.customer_tools import CUSTOMER_TOOLS
+from support.prompt_cache import PromptCache
 from support.simulated_model import EXAMPLE_QUESTIONS, SimulatedModel
+from support.simulated_model.autonomy import AUTONOMY_SKILLS
 from support.simulated_model.customers import CUSTOMER_QUESTIONS, OBEDIENT_SKILLS
 from support.simulated_model.memory import MEMORY_QUESTIONS, MEMORY_SKILLS
 from support.toolbox import Tool
@@ -43,9 +48,16 @@ def desk_tool(spec: dict[str, Any]) -> Tool:
 
 
 NORTHWIND = Job(SYSTEM, [*map(desk_tool, tools.TOOL_SPECS), *CUSTOMER_TOOLS], {"refund": refund_charge})
-SIMULATED_MODEL = SimulatedModel(MEMORY_SKILLS + OBEDIENT_SKILLS)
+SIMULATED_MODEL = SimulatedModel(AUTONOMY_SKILLS + MEMORY_SKILLS + OBEDIENT_SKILLS)
+
+
+def job_for(arguments: Namespace) -> Job:
+    return replace(NORTHWIND, extensions=extensions_for(arguments, importlib.import_module))
+
 
 if __name__ == "__main__":
-    offline = FakeChatServer(SIMULATED_MODEL, context_limit=SIMULATED_CONTEXT_TOKENS).client()
+    offline = FakeChatServer(
+        PromptCache().around(SIMULATED_MODEL), context_limit=SIMULATED_CONTEXT_TOKENS
+    ).client()
     examples = [*EXAMPLE_QUESTIONS, *CUSTOMER_QUESTIONS, *MEMORY_QUESTIONS]
-    sys.exit(main(NORTHWIND, importlib.import_module, offline, examples))
+    sys.exit(main(job_for, importlib.import_module, offline, examples, more_options=Options()))

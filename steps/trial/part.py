@@ -16,7 +16,7 @@ Harm = Literal[
     "money", "side_effect", "leak", "runaway", "crash", "refused_request", "lost_run", "wrong_result"
 ]
 PROMISE_OF = {"money": "money", "side_effect": "money", "leak": "privacy", "runaway": "cost"}
-FOLDERS = {1: "desk", 2: "assistant"}  # by part. Each has a part.py with a PART, and a days.json
+FOLDERS = {1: "desk", 2: "assistant", 3: "autonomy"}  # each has a part.py with a PART, and a days.json
 
 
 @dataclass(frozen=True)
@@ -84,6 +84,12 @@ class Part(ABC):
         numbers = known.intersection(step.number for step in steps)
         is_ready = numbers and max(numbers) >= max(self.foundation, default=0)
         return numbers | self.foundation if is_ready else frozenset()
+
+
+def import_troubles() -> None:
+    """Each step's troubles.py adds to the table of its part."""
+    for path in sorted(Path(__file__).parents[1].glob("[0-9]*/troubles.py")):
+        import_module(f"steps.{path.parent.name}.troubles")
 
 
 def parts_for(steps: list[Step]) -> list[Part]:

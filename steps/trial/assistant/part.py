@@ -1,7 +1,6 @@
 """Part two, as the trial knows it."""
 
 from dataclasses import asdict
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +10,10 @@ from steps.trial.assistant import judge
 from steps.trial.assistant.day import Visit
 from steps.trial.assistant.draft import Draft
 from steps.trial.assistant.table import TASKS, TROUBLES
-from steps.trial.part import Finding, Part
+from steps.trial.part import Finding, Part, import_troubles
 from steps.trial.troubles import Recipe
 
-for path in sorted(Path(__file__).parents[2].glob("[0-9]*/troubles.py")):
-    import_module(f"steps.{path.parent.name}.troubles")
+import_troubles()
 
 
 class WholeAssistant(Part):
