@@ -11,7 +11,8 @@ from grader.course.commands import module_for
 
 @click.command()
 @click.argument("folder", metavar="DIR", type=FOLDER)
-def new(folder: Path) -> None:
+@click.option("--coder", is_flag=True, help="Write the coding agent of part three.")
+def new(folder: Path, coder: bool) -> None:
     """Write a Python project in DIR, made from your own code, to use with tools of your own."""
     course = find_course()
-    module_for(course, "new").new(course, folder)
+    module_for(course, "new").new(course, folder, coder)

@@ -21,9 +21,9 @@ from steps.project.contents import AGENT, package_name, project_files
 NEEDED_STEPS = ("parse", "dispatch")  # the stubs of the other steps pass through, or are not called
 
 
-def new(course: Course, folder: Path) -> None:
+def new(course: Course, folder: Path, is_coder: bool = False) -> None:
     files = course.working_copy()
-    steps = [step for step in course.steps if step.file == AGENT or step.part == 2]
+    steps = [step for step in course.steps if step.file == AGENT or 1 < step.part <= (3 if is_coder else 2)]
     if AGENT not in files:
         raise InputError(f"{AGENT} is missing.")
     for step in steps:
@@ -32,11 +32,13 @@ def new(course: Course, folder: Path) -> None:
 
     # A half-written file could stop the whole project, and a stub cannot. agent.py has no such stand-in.
     unfinished = _unfinished(course, steps, files)
+    if is_coder and (workspace := course.step("workspace")) in unfinished:
+        raise InputError(f"A coding agent needs step {workspace.number} to pass. See: {_lesson(workspace)}")
     starter = course.starter()
     own_files = {step.file: (starter if step in unfinished else files)[step.file] for step in steps}
     own_files[AGENT] = files[AGENT]
     package = package_name(folder)
-    _write(folder, project_files(course, package, own_files, unfinished))
+    _write(folder, project_files(course, package, own_files, unfinished, is_coder))
 
     say(f"Wrote the package {package} from your own code.")
     if in_agent := [step for step in unfinished if step.file == AGENT]:
@@ -45,6 +47,8 @@ def new(course: Course, folder: Path) -> None:
         say(("Until step 6 passes, a tool with a side effect may run with no approval.", "yellow"))
     if stubs := [step for step in unfinished if step.file != AGENT]:
         say(f"Not finished, so the project has their stubs: {_named(stubs)}.")
+    if is_coder and course.step("approval") in unfinished:
+        say(("Until step 23 passes, nobody can approve a command, so none runs.", "yellow"))
     say("docs/your-own-agent.md shows how to give it tools of your own.")
     say_command(
         "Begin with:", f"cd {shlex.quote(str(folder))} && python3 -m venv .venv && . .venv/bin/activate"

@@ -14,8 +14,9 @@ from steps.project.sources import edit_statements, is_main_guard, renamed_import
 AGENT = "lab/agent.py"
 TEMPLATE = Path(__file__).with_name("template")
 TEMPLATE_NEEDS = ("runtime.command_line", "support.evals", "fake_client")
+CODER_NEEDS = ("autonomy.coding",)
 # These keep their place in the package. The lab's other modules go into its support/ folder.
-TOP_LEVEL = ("agent", "tools", "production", "runtime", "support")
+TOP_LEVEL = ("agent", "tools", "production", "runtime", "autonomy", "support")
 IN_TOOLS = {"TOOL_SPECS", "SIDE_EFFECT_TOOLS", "*"}  # all that agent.py may import from the project's tools
 
 # In messages, what points to the lab points to the project.
@@ -31,28 +32,57 @@ def package_name(folder: Path) -> str:
     return "_".join(words if words[-1].endswith("agent") else [*words, "agent"])
 
 
-def project_files(course: Course, package: str, own_files: Files, unfinished: list[Step]) -> Files:
+def project_files(
+    course: Course, package: str, own_files: Files, unfinished: list[Step], is_coder: bool = False
+) -> Files:
     """`own_files` are the learner's, by their paths in the lab."""
     copier = _Copier(course.root / "lab", package, own_files)
-    for module in (*(course.modules[file] for file in own_files), *TEMPLATE_NEEDS):
+    for module in (
+        *(course.modules[file] for file in own_files),
+        *(CODER_NEEDS if is_coder else TEMPLATE_NEEDS),
+    ):
         copier.copy(module)
     schema = "fixtures/schema/transcript.json"
+    if is_coder:
+        copier.copies[f"{package}/autonomy/prices.json"] = (
+            course.root / "lab/autonomy/prices.json"
+        ).read_bytes()
     return {
         **copier.copies,
-        **dict(_rendered(package, unfinished)),
+        **_rendered(course, package, unfinished, is_coder),
         f"{package}/{schema}": (course.root / schema).read_bytes(),
         f"{package}/support/LICENSE": project_file(course, "LICENSE"),
     }
 
 
-def _rendered(package: str, unfinished: list[Step]) -> Iterator[tuple[str, bytes]]:
-    environment = jinja2.Environment(keep_trailing_newline=True, undefined=jinja2.StrictUndefined)
-    for path in sorted(TEMPLATE.rglob("*.jinja")):
-        name = path.relative_to(TEMPLATE).with_suffix("").as_posix()
-        name = name.replace("gitignore", ".gitignore").replace("package/", f"{package}/")
-        template = environment.from_string(path.read_text(encoding="utf-8"))
-        text = template.render(package=package, command=package.replace("_", "-"), unfinished=unfinished)
-        yield name, text.encode()
+def _rendered(course: Course, package: str, unfinished: list[Step], is_coder: bool) -> Files:
+    """For a coding agent, each file in coder/ takes the place of the usual one. An empty one removes it."""
+    loader = jinja2.FileSystemLoader(TEMPLATE)
+    environment = jinja2.Environment(
+        loader=loader, keep_trailing_newline=True, undefined=jinja2.StrictUndefined
+    )
+    values: dict[str, object] = {
+        "package": package,
+        "command": package.replace("_", "-"),
+        "unfinished": unfinished,
+    }
+    values |= {"is_coder": is_coder, "coder_prompt": is_coder and _coder_prompt(course)}
+    names, files = environment.list_templates(["jinja"]), {}
+    for name in (name for name in names if not name.startswith(("coder/", "_"))):
+        chosen = f"coder/{name}" if is_coder and f"coder/{name}" in names else name
+        path = (
+            name.removesuffix(".jinja").replace("gitignore", ".gitignore").replace("package/", f"{package}/")
+        )
+        if text := environment.get_template(chosen).render(values):
+            files[path] = text.encode()
+    return files
+
+
+def _coder_prompt(course: Course) -> str | None:
+    source = (course.root / "lab/coder.py").read_text("utf-8")
+    return ast.get_source_segment(
+        source, next(n for n in ast.parse(source).body if isinstance(n, ast.Assign))
+    )
 
 
 class _Copier:

@@ -27,6 +27,7 @@ from tests.helpers import (
     KEY,
     ROOT,
     STYLES,
+    agentlab,
     run,
     solution,
     stage,
@@ -101,6 +102,16 @@ def test_the_package_is_named_after_the_folder(folder, package):
 @given(st.text(st.characters(exclude_characters="\0", exclude_categories=["Cs"]), max_size=20))
 def test_any_folder_gives_a_name_that_python_and_pip_accept(folder):
     assert re.fullmatch(r"[a-z](_?[a-z0-9])*", package_name(Path(folder)))
+
+
+@pytest.mark.slow
+def test_a_coding_agent_is_written_once_its_workspace_passes_and_its_tests_pass(lab, tmp_path):
+    write_files(lab, {AGENT: KEY})
+    assert "needs step 32 to pass" in agentlab("new", tmp_path / "mine", "--coder", cwd=lab, status=2)
+    write_files(lab, {COURSE.step(32).file: COURSE.solved()[COURSE.step(32).file]})
+    assert "none runs" in unwrapped(agentlab("new", tmp_path / "mine", "--coder", cwd=lab))
+    assert "1 passed" in run(PYTEST, tmp_path / "mine")
+    assert "You are a coding agent" in (tmp_path / "mine/mine_agent/prompt.py").read_text()
 
 
 def test_a_project_has_nothing_of_the_lab():
