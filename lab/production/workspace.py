@@ -1,9 +1,9 @@
-r"""Your file, for step 32: tools that read, search and edit the files under one folder.
+"""Your file, for step 32: tools that read, search and edit the files under one folder.
 
 The model chooses every argument. To *refuse* is to raise ValueError, with a message that tells the model
 why, and to leave every file and folder as it was. A `path` is absolute, or is taken from the root. A line
-ends with "\n" or "\r\n", and with nothing else. The helpers are in autonomy/files.py. You may add your
-own, and import from the standard library.
+ends with a line feed, perhaps after a carriage return, and with nothing else. The helpers are in
+autonomy/files.py. You may add your own, and import from the standard library.
 """
 
 import contextlib

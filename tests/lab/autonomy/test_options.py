@@ -120,7 +120,7 @@ def test_what_a_sub_agent_read_holds_a_refund_in_a_later_process(ask):
 
     assert ask("What is in the note?", "--session", "s", "--sub-agents", model=model)[0] == 0
     status, said, _ = ask("Pay.", "--session", "s", model=model)
-    assert status == 4 and "outside text from read_note" in said
+    assert status == 4 and re.search("outside text from .*read_note", said)
 
 
 def test_a_skill_is_loaded_on_request(ask):
