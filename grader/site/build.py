@@ -20,7 +20,7 @@ import jinja2
 
 from grader.course import Course, Files
 from grader.errors import InputError
-from grader.files import write_whole, zip_bytes
+from grader.files import digests, write_whole, zip_bytes
 from grader.site.contents import Json, describe_course
 from grader.site.parts import WEB, fetched_parts
 
@@ -97,7 +97,4 @@ def _files_in(folder: Path, prefix: str = "") -> Files:
 
 
 def _digest(files: Files) -> str:
-    digest = hashlib.sha256()
-    for name, content in files.items():
-        digest.update(name.encode() + hashlib.sha256(content).digest())
-    return digest.hexdigest()[:12]
+    return hashlib.sha256(json.dumps(digests(files)).encode()).hexdigest()[:12]

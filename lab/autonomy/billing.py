@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 import pydantic
 
+from autonomy.delegation import question_id
 from runtime import BadInput, Extension, Run
 from support.assistant.interfaces import Model
 from support.replies import Failure, Json
@@ -58,9 +59,8 @@ class Billing(Extension):
 
 def costs_of(run: Run) -> list[float | None]:
     """Of each reply to this question. They are saved, so that a pause does not reset the budget."""
-    question_id = run.session.run_id.partition("/")[0]  # a sub-agent's id begins with its parent's
-    if run.session.extras.get("bill", {}).get("question_id") != question_id:
-        run.session.extras["bill"] = {"question_id": question_id, "costs": []}
+    if run.session.extras.get("bill", {}).get("question_id") != question_id(run):
+        run.session.extras["bill"] = {"question_id": question_id(run), "costs": []}
     costs: list[float | None] = run.session.extras["bill"]["costs"]
     return costs
 

@@ -11,6 +11,7 @@ from typing import Any
 
 from autonomy.changes import Changes
 from autonomy.commands import run_command
+from autonomy.delegation import is_sub_agent
 from autonomy.file_tools import UNDOABLE, file_tools
 from autonomy.files import STATE_FOLDER, inside, write_whole
 from autonomy.options import ImportModule, Options, extensions_for
@@ -97,7 +98,7 @@ class Coder(Extension):
         """A command runs the edited code, so the person who approves it sees the edits first."""
         self.shown = ""
         go()
-        if run.session.waiting and "/" not in run.session.run_id:
+        if run.session.waiting and not is_sub_agent(run):
             self.shown = self.changes.diff(self.task)
             show_diff(self.shown)
 
@@ -150,9 +151,8 @@ def _state_folder(folder: Path) -> Path:
     if not folder.is_dir():
         raise BadInput(f"There is no folder {folder}. The folder comes first, and then the task.")
     state = folder / STATE_FOLDER
-    if state.is_symlink() or any(
-        each.is_symlink() for each in state.rglob("*")
-    ):  # as in a stranger's repository
+    # A stranger's repository may come with this folder.
+    if state.is_symlink() or any(each.is_symlink() for each in state.rglob("*")):
         raise BadInput(f"{state} has a link, which could lead out of {folder}. Remove it first.")
     state.mkdir(0o700, exist_ok=True)
     write_whole(state / ".gitignore", b"*\n")

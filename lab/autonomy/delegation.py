@@ -1,6 +1,6 @@
 """Given. What the assistant hands to step 33, and how it runs a sub-agent."""
 
-import json
+import copy
 import threading
 import uuid
 from collections.abc import Callable
@@ -64,7 +64,7 @@ class Delegating(Extension):
 
     def _delegate(self, run: Run, task: str, tool_names: list[str]) -> str:
         result, before = run.session.run, _budget_left(run)
-        messages = json.loads(json.dumps(result.messages))
+        messages = copy.deepcopy(result.messages)
         parent = Worker(messages, dict(run.tools), replace(before), _has_read(run), self.depth)
         known = set(parent.has_read)
         try:
@@ -128,6 +128,15 @@ class Delegating(Extension):
         run = Run(assistant, session)
         run.tools = {name: run.tools.get(name, each) for name, each in child.tools.items()}
         return run
+
+
+def question_id(run: Run) -> str:
+    """The same for a run and all its sub-agents, whose ids begin with their parent's."""
+    return run.session.run_id.partition("/")[0]
+
+
+def is_sub_agent(run: Run) -> bool:
+    return question_id(run) != run.session.run_id
 
 
 class _Unsaved(Store):

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from autonomy.delegation import is_sub_agent
 from runtime import Extension, Run
 from runtime.job import Call
 from support.assistant.interfaces import Model
@@ -17,7 +18,7 @@ class Tracing(Extension):
     telemetry: Any  # an object of your class
 
     def around_run(self, run: Run, go: Callable[[], None]) -> None:
-        self.telemetry.agent("sub-agent" if "/" in run.session.run_id else "assistant", go)
+        self.telemetry.agent("sub-agent" if is_sub_agent(run) else "assistant", go)
 
     def around_model(self, run: Run, model: Model) -> Model:
         return Traced(self.telemetry, model)

@@ -86,6 +86,11 @@ class Part(ABC):
         return numbers | self.foundation if is_ready else frozenset()
 
 
+def step_that_plays(used: list[Step]) -> Step:
+    """Each step's driver offers the player. Only a step that requires a package has it loaded."""
+    return max(used, key=lambda step: len(step.requires))
+
+
 def import_troubles() -> None:
     """Each step's troubles.py adds to the table of its part."""
     for path in sorted(Path(__file__).parents[1].glob("[0-9]*/troubles.py")):

@@ -10,7 +10,7 @@ from steps.trial.assistant import judge
 from steps.trial.assistant.day import Visit
 from steps.trial.assistant.draft import Draft
 from steps.trial.assistant.table import TASKS, TROUBLES
-from steps.trial.part import Finding, Part, import_troubles
+from steps.trial.part import Finding, Part, import_troubles, step_that_plays
 from steps.trial.troubles import Recipe
 
 import_troubles()
@@ -29,9 +29,8 @@ class WholeAssistant(Part):
     def scenario(
         self, course: Course, day: list[Visit], steps: frozenset[int]
     ) -> tuple[Step, str, dict[str, Any]]:
-        """Each step's driver offers the player. Only a step that requires a package has it loaded."""
         used = [course.step(number) for number in sorted({n for visit in day for n in visit.steps} or steps)]
-        return max(used, key=lambda step: len(step.requires)), "play_day", {"day": [*map(asdict, day)]}
+        return step_that_plays(used), "play_day", {"day": [*map(asdict, day)]}
 
     def judge(self, day: list[Visit], seen: Observation, steps: frozenset[int]) -> list[Finding]:
         return judge.findings(day, seen)

@@ -9,7 +9,7 @@ from grader.api.commands import Course, Step
 from steps.trial.autonomy import judge
 from steps.trial.autonomy.day import Draft, Visit
 from steps.trial.autonomy.table import TASKS, TROUBLES
-from steps.trial.part import Finding, Part, import_troubles
+from steps.trial.part import Finding, Part, import_troubles, step_that_plays
 from steps.trial.troubles import Recipe
 
 import_troubles()
@@ -28,11 +28,10 @@ class OnItsOwn(Part):
     def scenario(
         self, course: Course, day: list[Visit], steps: frozenset[int]
     ) -> tuple[Step, str, dict[str, Any]]:
-        """Each step's driver offers the player. Only a step that requires a package has it loaded."""
         used = [course.step(number) for number in sorted({n for visit in day for n in visit.steps} or steps)]
         stubs = {step.number: [step.file, course.starter_path(step.file).read_text("utf-8")] for step in used}
         inputs = {"day": [*map(asdict, day)], "stubs": stubs}
-        return max(used, key=lambda step: len(step.requires)), "play_day", inputs
+        return step_that_plays(used), "play_day", inputs
 
     def judge(self, day: list[Visit], seen: Observation, steps: frozenset[int]) -> list[Finding]:
         return judge.findings(day, seen)
